@@ -1,16 +1,13 @@
 """What the benchmarks share: networks, samples from them, and a clock."""
 
-import gzip
 import logging
-import re
-import tempfile
+import math
 import time
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import daglens as dl
 
@@ -18,67 +15,21 @@ import daglens as dl
 @dataclass
 class Network:
     name: str
-    graph: dl.Graph
-    # For each variable, parents first: its parents and a row of probabilities for each combination.
-    tables: dict[str, tuple[list[str], np.ndarray]]
+    model: dl.Model
+    path: Path | None = None
 
-    def codes(self, rows, seed):
-        random = np.random.default_rng(seed)
-        columns = {}
-        for name, (parents, table) in self.tables.items():
-            combination = np.zeros(rows, np.int64)
-            for parent in parents:
-                combination = combination * self.levels(parent) + columns[parent]
-            draw = random.random(rows)
-            columns[name] = np.zeros(rows, np.int8)
-            for bound in (table.cumsum(axis=1) / table.sum(axis=1, keepdims=True)).T[:-1]:
-                columns[name] += draw >= bound[combination]
-        return columns
-
-    def levels(self, name):
-        return self.tables[name][1].shape[1]
+    @property
+    def graph(self):
+        return self.model.graph
 
     def sample(self, rows, seed, dtype="category"):
         """A pandas frame of labels: as "category", "str" or "object"."""
-        return pd.DataFrame(
-            {
-                name: pd.Series(
-                    pd.Categorical.from_codes(codes, [f"s{k}" for k in range(self.levels(name))])
-                ).astype(dtype)
-                for name, codes in self.codes(rows, seed).items()
-            }
-        )
-
-
-def with_plain_states(bif):
-    """pyAgrum refuses states such as `<5` and `Asy/Patch`."""
-
-    def renamed(match):
-        return re.sub(r"[^\s,(){}]+", lambda state: "s" + state[0].encode().hex(), match[0])
-
-    return re.sub(r"(?m)(?<=\] )\{[^}]*\}|^\s*\([^)]*\)", renamed, bif)
+        number = int(np.random.SeedSequence(seed).generate_state(1)[0])
+        return dl.sample(self.model, rows, number).to_pandas().astype(dtype)
 
 
 def read_network(path):
-    import pyagrum
-
-    text = (
-        gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    ).decode()
-    with tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder, "network.bif")
-        plain.write_text(with_plain_states(text))
-        network = pyagrum.loadBN(str(plain))
-    tables = {}
-    for node in network.topologicalOrder():
-        table = network.cpt(node)
-        name, *parents = table.names
-        tables[name] = (
-            parents[::-1],
-            table.toarray().reshape(-1, network.variable(node).domainSize()),
-        )
-    edges = [(parent, name) for name, (parents, _) in tables.items() for parent in parents]
-    return Network(path.name.split(".")[0], dl.Graph(edges, tables), tables)
+    return Network(path.name.split(".")[0], dl.read_model(path), path)
 
 
 def read_networks(folder, only=None):
@@ -102,15 +53,14 @@ def random_graph(size, seed, parents=1.5, reach=None):
     return dl.Graph(edges, names)
 
 
-def random_network(size, seed):
-    graph, random = random_graph(size, seed), np.random.default_rng(seed)
+def random_network(size, seed, reach=None):
+    graph, random = random_graph(size, seed, reach=reach), np.random.default_rng(seed)
     levels = {name: int(random.integers(2, 6)) for name in graph.nodes}
     tables = {}
-    for name in graph.nodes:
-        parents = [parent for parent, child in graph.edges if child == name]
-        combinations = int(np.prod([levels[parent] for parent in parents]))
-        tables[name] = parents, random.dirichlet(np.ones(levels[name]), combinations)
-    return Network(f"random{size}", graph, tables)
+    for name, parents in graph.families().items():
+        rows = random.dirichlet(np.ones(levels[name]), math.prod(map(levels.get, parents)))
+        tables[name] = dl.ProbabilityTable([f"s{k}" for k in range(levels[name])], rows, parents)
+    return Network(f"random{size}", dl.Model(tables))
 
 
 def best_time(function, budget=3.0, most=7):

@@ -8,7 +8,8 @@ from importlib import import_module
 from typing import Any
 
 _EXPORTS = {
-    "errors": "CycleError DaglensError DataError LimitError ParseError UnknownNameError",
+    "errors": "CycleError DaglensError DataError ImpossibleEvidenceError LimitError NotExactError "
+    "ParseError UnknownNameError",
     "statement": "Statement",
     "graphs.graph": "Graph",
     "graphs.separation": "d_separated d_separated_many",
@@ -23,6 +24,22 @@ _EXPORTS = {
     "graphs.equivalence": "Equivalence EquivalenceClass equivalence_class equivalent",
     "stats.result": "IndependenceResult",
     "stats.independence": "independence_test",
+    "models.mechanism": "ProbabilityTable",
+    "models.model": "Model",
+    "models.queries": "Moments covariance expectation log_probability marginals posterior "
+    "probability",
+    "models.estimates": "Estimate",
+    "models.sampling": "sample",
+    "models.fitting": "fit",
+    "models.answers": "Answer query",
+    "models.risks": "RiskComparison compare_risks",
+    "models.verdict": "Independence",
+    "models.independence": "independent",
+    "models.witness": "NoWitnessError witness",
+    "models.faithfulness": "Unfaithfulness markov_properties unfaithful",
+    "models.random_models": "random_model",
+    "formats.model_files": "format_model parse_model read_model write_model",
+    "formats.samples": "write_sample",
     "analysis.check": "Report check repairs",
     "analysis.repairs": "Repair Repairs",
     "formats.graph_files": "format_graph parse_graph read_graph write_graph",

@@ -1,6 +1,8 @@
 """Errors about input, and the phrases that their messages share."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral
 
 
 class DaglensError(ValueError):
@@ -44,6 +46,24 @@ class DataError(DaglensError):
 
 class LimitError(DaglensError):
     """Input past one of the stated limits."""
+
+
+class ImpossibleEvidenceError(DaglensError):
+    """What a query takes as given has probability zero."""
+
+
+class NotExactError(DaglensError):
+    """A question about a model that has no exact answer which daglens can find."""
+
+
+@contextmanager
+def located_in(path: object) -> Iterator[None]:
+    """Puts a file's name before the line and column of an error in its text."""
+    try:
+        yield
+    except ParseError as error:
+        error.args = (f"{path}, {error}",)
+        raise
 
 
 def printable(text: str) -> str:
@@ -93,6 +113,11 @@ def require_choice(option: str, value: object, choices: Collection[str]) -> None
     if not isinstance(value, str) or value not in choices:
         allowed = listed(map(quoted, choices), last="or")
         raise DaglensError(f"{option} must be {allowed}, not {quoted(value)}.")
+
+
+def require_whole(option: str, value: object, least: int = 0) -> None:
+    if not (isinstance(value, Integral) and int(value) >= least):
+        raise DaglensError(f"{option} must be a whole number from {least} up, not {value!r}.")
 
 
 def require_limit(limit: object) -> None:

@@ -86,20 +86,35 @@ def detect_dialect(sample: str) -> tuple[str, str, str | None]:
     )
 
 
-def write_text(path: PathLike, text: str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one whole."""
+@contextmanager
+def replacing(path: PathLike) -> Iterator[io.BufferedIOBase]:
+    """A file that takes the place of `path` in one step, so a failure leaves the old one whole.
+
+    A name that ends in .gz is gzipped.
+    """
     target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
     with file_errors("write", path):
         if Path(path).exists() and not Path(path).is_file():
-            Path(path).write_text(text, "utf-8")  # a device such as /dev/stdout is not replaced
+            with Path(path).open("wb") as device:  # such as /dev/stdout, which is not replaced
+                yield device
             return
-        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+        draft = target.with_name(f".{target.name[:200]}.{os.urandom(4).hex()}")
         try:
             draft.touch(target.stat().st_mode if target.exists() else 0o666, exist_ok=False)
-            draft.write_text(text, "utf-8")
+            with draft.open("wb") as file:
+                if str(path).lower().endswith(".gz"):
+                    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                        yield packed
+                else:
+                    yield file
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
 
 
 def spreadsheet_text(text: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Unpack
 
 from daglens.analysis.knowledge import Knowledge
+from daglens.analysis.power import Power, power
 from daglens.analysis.repairs import Mender, Repairs
 from daglens.analysis.statements import statements_to_test
 from daglens.display import Exportable
@@ -47,6 +48,11 @@ class Report(Exportable):
     def repairs(self) -> Repairs:
         """Worked out when first asked for."""
         return self._mender.repairs()
+
+    @cached_property
+    def power(self) -> Power:
+        """How strong a missing arrow would have to be for these rows to show it."""
+        return power(self.tests, self.columns, self.alpha)
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved report holds its repairs, and none of the rows."""

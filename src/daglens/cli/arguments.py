@@ -17,6 +17,7 @@ from daglens.errors import DaglensError, quoted
 
 if TYPE_CHECKING:
     from daglens.graphs.graph import Graph
+    from daglens.models.model import Model
 
 GraphArgument = Annotated[
     str, typer.Argument(metavar="GRAPH", help='A file, or the text itself: "A -> B -> C".')
@@ -46,16 +47,49 @@ OutputOption = Annotated[
     typer.Option("--output", "-o", metavar="FILE", help="Write here instead of to the screen."),
 ]
 
-_GRAPH_SYNTAX = re.compile(r"->|<-|--|[{\[;~\n\u2190-\u2194]")
+_SYNTAX = re.compile(r"->|<-|--|=.*\(|[{\[;~\n\u2190-\u2194]")
+
+
+def _is_text(argument: str) -> bool:
+    # Unlike Path.exists, this does not raise on text too long to be a path.
+    is_file = os.path.exists(argument) or argument.startswith("~")  # noqa: PTH110
+    return not is_file and bool(_SYNTAX.search(argument))
+
+
+def load_model_or_graph(argument: str, format: str | None = None) -> "Model | Graph":
+    """Whichever the text holds. `format` names a format of graphs."""
+    from daglens.formats.either import parse_either, read_either
+
+    return (parse_either if _is_text(argument) else read_either)(argument, format)
 
 
 def load_graph(argument: str, format: str | None = None) -> "Graph":
-    from daglens.formats.graph_files import parse_graph, read_graph
+    """A model stands for its graph."""
+    from daglens.graphs.graph import Graph
 
-    # Unlike Path.exists, this does not raise on text too long to be a path.
-    is_file = os.path.exists(argument)  # noqa: PTH110
-    is_text = _GRAPH_SYNTAX.search(argument) and not argument.startswith("~")
-    return (parse_graph if is_text and not is_file else read_graph)(argument, format)
+    found = load_model_or_graph(argument, format)
+    return found if isinstance(found, Graph) else found.graph
+
+
+def load_model(argument: str) -> "Model":
+    from daglens.formats.model_files import parse_model, read_model
+
+    try:
+        return (parse_model if _is_text(argument) else read_model)(argument)
+    except DaglensError as error:
+        try:
+            is_graph = not hasattr(load_model_or_graph(argument), "graph") and (
+                "->" in argument or "<-" not in argument
+            )
+        except DaglensError:
+            is_graph = False
+        if is_graph:
+            raise DaglensError(
+                "This is a graph, and a model needs probabilities too. `daglens fit GRAPH DATA -o "
+                "FILE` makes one from a table, and `daglens sample GRAPH --save-model FILE` at "
+                "random."
+            ) from None
+        raise error from None
 
 
 def assignments(option: str, items: Sequence[str]) -> dict[str, str]:

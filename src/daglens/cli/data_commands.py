@@ -6,65 +6,55 @@ from typing import Annotated
 
 import typer
 
+import daglens as dl
 from daglens.cli.arguments import (
     GraphArgument,
     JsonFlag,
-    assignments,
+    LimitOption,
     load_graph,
     print_json,
     refuse_overwriting,
+    show,
     variables,
 )
 from daglens.cli.progress import progress_bar
-from daglens.errors import DaglensError, quoted
+from daglens.cli.table_options import (
+    CountsOption,
+    DataArgument,
+    DecimalOption,
+    ForbidOption,
+    MissingOption,
+    RenameOption,
+    SheetOption,
+    TestOption,
+    TierOption,
+    TypesOption,
+    arrows,
+    reading,
+)
 
 _COLOURS = {"contradicted": "red", "not contradicted": "green", "untestable": "yellow"}
 
 
 def check(
     graph: GraphArgument,
-    data: Annotated[
-        str,
-        typer.Argument(metavar="DATA", help="A table: CSV, Excel, Parquet, Stata, SPSS or SAS."),
-    ],
-    counts: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="A column of whole-number frequencies.")
-    ] = None,
+    data: DataArgument,
+    counts: CountsOption = None,
     alpha: Annotated[float, typer.Option(help="The chance of rejecting a true diagram.")] = 0.05,
-    test: Annotated[str, typer.Option(help="auto, or the textbook chi2, g2 or fisherz.")] = "auto",
+    test: TestOption = "auto",
     kind: Annotated[
         str, typer.Option(help="Test the pairwise or the local Markov statements.")
     ] = "pairwise",
-    types: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=TYPE",
-            help="categorical, numeric, case-sensitive, case-insensitive, dmy or mdy.",
-        ),
-    ] = None,
-    rename: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COLUMN=VARIABLE", help="Read a variable from a column of another name."
-        ),
-    ] = None,
-    missing: Annotated[
-        list[str] | None, typer.Option(metavar="VALUE", help="A further value that means missing.")
-    ] = None,
-    decimal: Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark.")] = None,
-    sheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")
-    ] = None,
-    tier: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B", help="For repairs: a tier in time. Repeat, earliest first."),
-    ] = None,
-    forbid: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar='"A -> B"', help='For repairs: an impossible arrow; "*" is any variable.'
-        ),
-    ] = None,
+    types: TypesOption = None,
+    rename: RenameOption = None,
+    missing: MissingOption = None,
+    decimal: DecimalOption = None,
+    sheet: SheetOption = None,
+    tier: TierOption = None,
+    forbid: ForbidOption = None,
+    power: Annotated[
+        bool, typer.Option("--power", help="Say how strong a missing arrow must be to show.")
+    ] = False,
     report_file: Annotated[
         str | None,
         typer.Option(
@@ -91,7 +81,6 @@ def check(
     diagram = load_graph(graph)
     from daglens.analysis import check as analysis
     from daglens.formats.graph_files import format_of_file, write_graph
-    from daglens.tables.options import TYPES
     from daglens.views import report_text
 
     if report_file:
@@ -100,22 +89,16 @@ def check(
         report_ending(report_file)
     if repaired:
         format_of_file(repaired)
-    one_type = types[0] if types and len(types) == 1 and types[0] in TYPES else None
     with progress_bar("Testing") as progress:
         report = analysis.check(
             diagram,
             data,
             alpha,
             test,
-            counts,
-            one_type or assignments("--types", types or []),
-            rename=assignments("--rename", rename or []),
-            missing=missing,
-            decimal=decimal,
-            sheet=sheet,
+            **reading(counts, types, rename, missing, decimal, sheet),
             kind=kind,
             tiers=[variables(diagram, [names]) for names in tier or []],
-            forbidden=[_arrow(text) for text in forbid or []],
+            forbidden=arrows("--forbid", forbid),
             progress=progress,
         )
     if report_file:
@@ -123,21 +106,58 @@ def check(
     if repaired:
         write_graph(report.repairs.graph, repaired)
     if as_json:
-        print_json(report)
+        print_json(report.to_dict() | ({"power": report.power} if power else {}))
     else:
         text = report_text.report_text(report, sys.maxsize) if show_all else str(report)
         verdict, colon, rest = text.partition(":")
         typer.echo(typer.style(verdict, fg=_COLOURS[report.verdict], bold=True) + colon + rest)
         if show_all and report.tests:
             print(f"\nAll tests:\n{report_text.all_tests(report)}")
+        if power:
+            print()
+            show(report.power, False, sys.maxsize if show_all else None)
     raise typer.Exit(int(report.verdict == analysis.CONTRADICTED))
 
 
-def _arrow(text: str) -> tuple[str, str]:
-    tail, arrow, head = (part.strip().strip('"') for part in text.partition("->"))
-    if not (tail and arrow and head):
-        raise DaglensError(f'--forbid takes an arrow such as "income -> age", not {quoted(text)}.')
-    return tail, head
+def fit(
+    graph: GraphArgument,
+    data: DataArgument,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Save the model: .json, .bif, .xmlbif, .net."
+        ),
+    ] = None,
+    prior: Annotated[
+        float, typer.Option(help="Add this to the count of every cell of a table.")
+    ] = 0,
+    counts: CountsOption = None,
+    types: TypesOption = None,
+    rename: RenameOption = None,
+    missing: MissingOption = None,
+    decimal: DecimalOption = None,
+    sheet: SheetOption = None,
+    limit: LimitOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fit a model on a diagram to a table.
+
+    \b
+    Example:
+      daglens fit "Gender -> Dept -> Admit" berkeley.csv --counts Freq -o berkeley.json
+    """
+    refuse_overwriting(output, graph, data)
+    diagram = load_graph(graph)
+    from daglens.formats.model_files import format_of_file, write_model
+
+    if output:
+        format_of_file(output)
+    model = dl.fit(
+        diagram, data, prior=prior, **reading(counts, types, rename, missing, decimal, sheet)
+    )
+    if output:
+        write_model(model, output)
+    show(model, as_json, limit)
 
 
-COMMANDS: list[Callable[..., None]] = [check]
+COMMANDS: list[Callable[..., None]] = [check, fit]

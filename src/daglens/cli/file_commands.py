@@ -15,6 +15,7 @@ from daglens.cli.arguments import (
     chosen,
     ends,
     load_graph,
+    load_model_or_graph,
     refuse_overwriting,
 )
 from daglens.errors import DaglensError, quoted
@@ -63,6 +64,7 @@ def convert(
             metavar="FORMAT",
             help=(
                 "dagitty, dagitty-old, dot, tetrad, bnlearn, ggdag, edges, matrix, mermaid or tikz."
+                " For a model also bif, xmlbif, net, json or text."
             ),
         ),
     ] = None,
@@ -72,18 +74,28 @@ def convert(
     ] = None,
     output: OutputOption = None,
 ) -> None:
-    """Write a graph in another format.
+    """Write a graph or a model in another format.
 
     \b
     Example:
       daglens convert "y ~ x + z, x ~ z" --to dot
     """
     refuse_overwriting(output := output or target, graph)
-    g = load_graph(graph, source)
+    found = load_model_or_graph(graph, source)
+    if not isinstance(found, dl.Graph):
+        from daglens.formats.model_files import FORMATS, is_model_file
+
+        if to in FORMATS or (to is None and (not output or is_model_file(output))):
+            if output:
+                dl.write_model(found, output, to)
+            else:
+                typer.echo(dl.format_model(found, to).encode(), nl=False)
+            return
+        found = found.graph
     if output:
-        dl.write_graph(g, output, to)
+        dl.write_graph(found, output, to)
     else:
-        typer.echo(dl.format_graph(g, to or "dagitty").encode(), nl=False)
+        typer.echo(dl.format_graph(found, to or "dagitty").encode(), nl=False)
 
 
 COMMANDS: list[Callable[..., None]] = [draw, convert]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from daglens.cli import data_commands, file_commands, graph_commands
+from daglens.cli import data_commands, file_commands, graph_commands, model_commands
 from daglens.errors import DaglensError
 
 BAD_INPUT, INTERNAL_FAULT = 2, 3
@@ -20,8 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (*data_commands.COMMANDS, *graph_commands.COMMANDS, *file_commands.COMMANDS):
-    app.command()(command)
+for module in (data_commands, graph_commands, model_commands, file_commands):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -8,8 +8,9 @@ from lark import Token
 
 from daglens.errors import ParseError
 from daglens.formats.draft import FLAG, written_attributes
-from daglens.formats.grammar import SPACE, WORD, Reader, in_quotes, unquote
+from daglens.formats.grammar import Reader
 from daglens.graphs.graph import MARKS, Attributes, Graph
+from daglens.parsing import SPACE, WORD, in_quotes, unquote
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]+")
 _TWO_WORDS = re.compile(r"\b[^\W\d]{3,} +[^\W\d]{3,}\b")

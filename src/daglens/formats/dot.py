@@ -6,8 +6,9 @@ from typing import Any
 from lark import Token
 
 from daglens.formats.draft import FLAG, written_attributes
-from daglens.formats.grammar import SPACE, Reader, in_quotes, unquote
+from daglens.formats.grammar import Reader
 from daglens.graphs.graph import MARKS, Attributes, Graph
+from daglens.parsing import SPACE, in_quotes, unquote
 
 _GRAMMAR = rf"""
 start: HEADER open _body "}}" ";"?

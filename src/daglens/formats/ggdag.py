@@ -7,8 +7,9 @@ from lark import Token
 
 from daglens.errors import quoted
 from daglens.formats.draft import refuse
-from daglens.formats.grammar import WORD, Reader, unquote
+from daglens.formats.grammar import Reader
 from daglens.graphs.graph import MARKS, Graph
+from daglens.parsing import WORD, unquote
 
 _GRAMMAR = rf"""
 start: _CALL _items ")" | _items

@@ -1,29 +1,13 @@
-"""Runs a lark grammar, and turns its failures into messages for people."""
+"""Runs a lark grammar of graphs."""
 
-import re
 import threading
 from functools import cache
 from typing import Any
 
-from lark import Lark, Transformer, UnexpectedInput, UnexpectedToken
+from lark import Lark, Transformer, UnexpectedInput
 
-from daglens.errors import ParseError, quoted
 from daglens.formats.draft import Draft
-
-# Word characters, dots, and the combining marks that \w leaves out (accents, Indic vowels).
-WORD = r"[\w.\u0300-\u036f\u0900-\u0e7f]+"
-SPACE = r"[\s\ufeff\u200b]+|(#|\/\/)[^\n]*|\/\*[\s\S]*?\*\/"  # with comments
-
-
-def unquote(token: str) -> str:
-    if token[0] not in "\"'`\u201c":
-        return str(token)
-    return re.sub(rf"\\([{token[0]}\\])", r"\1", token[1:-1])
-
-
-def in_quotes(text: str) -> str:
-    # A backslash stands for itself unless a quote or another backslash follows.
-    return '"' + re.sub(r'("|\\(?=["\\]|$))', r"\\\1", text) + '"'
+from daglens.parsing import syntax_error
 
 
 class Reader(Transformer[Any, Any], threading.local):
@@ -50,7 +34,7 @@ class Reader(Transformer[Any, Any], threading.local):
         try:
             parser.parse(text)
         except UnexpectedInput as error:
-            raise _explained(text, error, reader) from None
+            raise syntax_error(text, error, reader.hint) from None
         finally:
             del reader.draft
         return draft
@@ -60,20 +44,3 @@ class Reader(Transformer[Any, Any], threading.local):
 def _parser(kind: type[Reader]) -> tuple[Reader, Lark]:
     reader = kind()
     return reader, Lark(kind.grammar, parser="lalr", transformer=reader)
-
-
-def _explained(text: str, error: UnexpectedInput, reader: Reader) -> ParseError:
-    if isinstance(error, UnexpectedToken) and error.token.type == "$END":
-        unclosed = [
-            pair[1] for pair in ("[]", "()", "{}") if text.count(pair[0]) > text.count(pair[1])
-        ]
-        missing = f"A closing {unclosed[0]}" if unclosed else "A name"
-        return ParseError.at(
-            text, len(text.rstrip()), f"the text ends early. {missing} is missing."
-        )
-    offset = error.pos_in_stream or 0
-    found = str(error.token) if isinstance(error, UnexpectedToken) else text[offset]
-    hint = reader.hint(text, offset)
-    if found in "\"'" and found not in text[offset + 1 :].partition("\n")[0]:
-        hint = "This quote is never closed."
-    return ParseError.at(text, offset, f"unexpected {quoted(found[:30])}. {hint}".rstrip())

@@ -2,16 +2,16 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from daglens.errors import DaglensError, ParseError, listed, quoted, require_choice
+from daglens.errors import DaglensError, listed, located_in, quoted, require_choice
 from daglens.files import PathLike, read_text, write_text
 from daglens.formats import bnlearn, csv_graphs, dagitty, dagitty_old, dot, ggdag, mermaid, tetrad
 from daglens.formats.draft import refuse
 from daglens.graphs.graph import MARKS, Graph, packed_form
+from daglens.parsing import as_typed
 
 MAX_GRAPH_BYTES = 256 << 20
 
@@ -68,12 +68,7 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
     >>> parse_graph("rain -> mud <- pipe") == parse_graph("mud ~ rain + pipe")
     True
     """
-    if not isinstance(text, str):
-        raise DaglensError(f"parse_graph takes text, not a {type(text).__name__}.")
-    if not text.isascii():  # spellings that look the same must not make two variables
-        text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
-    if "```" in text:  # pasted from Markdown
-        text = re.sub(r"(?m)^```\w*[ \r]*$", "", text)
+    text = as_typed(text, "parse_graph")
     if call := _R_CALL.fullmatch(text):
         text = call["graph"].replace('\\"', '"') if call["quote"] == '"' else call["graph"]
     if format is None:
@@ -89,13 +84,13 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
 def read_graph(path: PathLike, format: str | None = None) -> Graph:
     """Read a graph from a file, plain or gzipped."""
     text = read_text(path, MAX_GRAPH_BYTES)
-    if format is None and Path(path).suffix.lower() in (".csv", ".tsv"):
-        format = "edges"
-    try:
-        return parse_graph(text, format)
-    except ParseError as error:
-        error.args = (f"{path}, {error}",)
-        raise
+    with located_in(path):
+        return parse_graph(text, format or format_by_name(path))
+
+
+def format_by_name(path: PathLike) -> str | None:
+    """The one format that a file is read in because of its name, and not its text."""
+    return "edges" if Path(path).suffix.lower() in (".csv", ".tsv") else None
 
 
 def format_graph(g: Graph, format: str = "dagitty") -> str:
@@ -128,7 +123,7 @@ def write_graph(g: Graph, path: PathLike, format: str | None = None) -> None:
 
 
 def format_of_file(path: PathLike) -> str:
-    name = Path(path).name.lower()
+    name = Path(path).name.lower().removesuffix(".gz")
     endings = [(len(s), key) for key, f in FORMATS.items() for s in f.suffixes if name.endswith(s)]
     if not endings:
         usual = ", ".join(f.suffixes[0] for f in FORMATS.values() if f.suffixes)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 
-from daglens.kernels.runtime import popcount
+from daglens.kernels.runtime import popcount, stand_ins
 
 _log = logging.getLogger("daglens")
 _lock = threading.Lock()
@@ -26,7 +26,8 @@ _SOURCE_DIGEST = zlib.crc32(
 def compile_kernel(function: Callable[..., Any], callees: Iterable[Callable[..., Any]]) -> Any:
     with _lock:
         for callee in set(callees) - _registered:
-            register_jitable(error_model="numpy")(callee)
+            body = stand_ins.get(callee, callee)
+            overload(callee, {"error_model": "numpy"}, strict=False)(_always(body))
             _registered.add(callee)
     twin = types.FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{_SOURCE_DIGEST:x}"
@@ -34,6 +35,10 @@ def compile_kernel(function: Callable[..., Any], callees: Iterable[Callable[...,
         return numba.njit(twin, nogil=True, error_model="numpy", cache=True)
     except RuntimeError:  # no folder is writable
         return numba.njit(twin, nogil=True, error_model="numpy")
+
+
+def _always(body: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *_types: body
 
 
 def _count_bits(_context: Any, word: Any) -> Any:

@@ -21,6 +21,7 @@ _THRESHOLDS = {"always": 0.0, "never": float("inf")}
 _threshold = _THRESHOLDS.get(os.environ.get("DAGLENS_COMPILE", ""), 200_000.0)
 _steps_spent = 0.0
 _kernels: list[Callable[..., Any]] = []
+stand_ins: dict[Callable[..., Any], Callable[..., Any]] = {}
 _compiled: dict[Callable[..., Any], Any] = {}
 
 
@@ -28,6 +29,16 @@ def kernel(function: Function) -> Function:
     """Mark a function as compilable, and as callable from other kernels."""
     _kernels.append(function)
     return function
+
+
+def compiled_as(loop: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Mark a numpy call that numba lacks, and name the loop that kernels compile in its place."""
+
+    def mark(function: Function) -> Function:
+        stand_ins[function] = loop
+        return kernel(function)
+
+    return mark
 
 
 def worth_compiling(steps: float) -> bool:
@@ -76,7 +87,17 @@ def in_threads(
     try:
         yield from pool.map(work, pending)
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for a kernel
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Run a long kernel in another thread, so that this one can answer Ctrl-C."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    running = pool.submit(work)
+    pool.shutdown(wait=False)
+    return running.result()
 
 
 def popcount(word: Any) -> int:

@@ -1,8 +1,10 @@
 """Results as the plain types that JSON holds."""
 
+import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -43,6 +45,32 @@ def _implications(found: Any, limit: int | None) -> dict[str, Any]:
     return _fields(found) | {"statements": statements, "truncated": any(remaining)}
 
 
+def _number(value: Any) -> dict[str, Any]:
+    """A result as a float, with its fraction if it is exact, or its error if it is simulated."""
+    exact = isinstance(value, Fraction | int)
+    return {
+        "value": None if value is None else float(value),
+        "exact": str(value) if exact else None,
+        "standard_error": getattr(value, "standard_error", None),
+    }
+
+
+def _distribution(found: Any) -> Any:
+    if isinstance(found, Mapping):
+        return [{"state": state, **_number(chance)} for state, chance in found.items()]
+    return {"mean": _number(found.mean), "variance": _number(found.variance)}
+
+
+def _model(model: Any, _limit: int | None) -> dict[str, Any]:
+    from daglens.formats.model_json import write
+
+    saved: dict[str, Any] = json.loads(write(model))
+    if model.fit:
+        saved["fit"] |= _attributes(model.fit, "log_likelihood", "parameters", "bic")
+        saved["fit"]["unseen"] = model.unseen
+    return saved
+
+
 # Results whose plain form is more than their fields.
 _SPECIAL: dict[str, Callable[[Any, int | None], dict[str, Any]]] = {
     "Graph": lambda g, _: {
@@ -54,6 +82,14 @@ _SPECIAL: dict[str, Callable[[Any, int | None], dict[str, Any]]] = {
     "Report": lambda report, _: _fields(report) | {"repairs": report.repairs},
     "Repair": lambda repair, _: _attributes(repair, "pair", "kind") | _fields(repair),
     "Option": lambda option, _: _attributes(option, "edit", "adjustment_valid", "adjust_for"),
+    "Model": _model,
+    "Answer": lambda answer, _: _number(answer.value) | _fields(answer),
+    "AnswerRow": lambda row, _: {"values": row.values} | _number(row.result),
+    "Marginals": lambda found, _: (
+        _fields(found)
+        | {"distributions": {name: _distribution(d) for name, d in found.distributions.items()}}
+    ),
+    "Power": lambda power, _: {"median": power.median} | _fields(power),
     "Implications": _implications,
     "EquivalenceClass": lambda found, _: {"size": found.size} | _fields(found),
 }
@@ -65,6 +101,8 @@ def plain(value: Any, limit: int | None = None) -> Any:
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if isinstance(value, Fraction):
+        return float(value)
     if isinstance(value, frozenset):
         return sorted(value)
     if isinstance(value, tuple | list):

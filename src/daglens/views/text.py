@@ -2,10 +2,28 @@
 
 from typing import Any
 
-from daglens.views import adjustment_text, graph_text, repair_text, report_text
+from daglens.views import (
+    adjustment_text,
+    graph_text,
+    independence_text,
+    model_text,
+    repair_text,
+    report_text,
+)
 
 # Keyed by name, so that showing a graph's result does not load the table libraries.
-_VIEWS = graph_text.VIEWS | adjustment_text.VIEWS | report_text.VIEWS | repair_text.VIEWS
+_VIEWS = {
+    name: view
+    for module in (
+        adjustment_text,
+        graph_text,
+        independence_text,
+        model_text,
+        repair_text,
+        report_text,
+    )
+    for name, view in module.VIEWS.items()
+}
 
 
 def describe(result: Any, limit: int | None = None) -> str:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from daglens.errors import printable
 from daglens.statement import Statement
@@ -63,6 +64,13 @@ def grid(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]:
 def sections(*parts: Iterable[str]) -> str:
     """Groups of lines with a blank line between them. Empty groups vanish."""
     return "\n\n".join(filter(None, ("\n".join(part) for part in parts)))
+
+
+def number(value: Any) -> str:
+    """A fraction while it is short enough to read, and otherwise six digits."""
+    if not isinstance(value, float) and max(map(abs, value.as_integer_ratio())) < 10**15:
+        return str(value)
+    return f"{float(value) + 0:.6g}"
 
 
 def percent(share: float) -> str:

@@ -1,0 +1,74 @@
+"""The options of every command that reads a table."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from daglens.cli.arguments import assignments
+from daglens.errors import DaglensError, quoted
+
+DataArgument = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Parquet, Stata, SPSS or SAS.")
+]
+CountsOption = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="A column of whole-number frequencies.")
+]
+TestOption = Annotated[str, typer.Option(help="auto, or the textbook chi2, g2 or fisherz.")]
+TypesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=TYPE",
+        help="categorical, numeric, case-sensitive, case-insensitive, dmy or mdy.",
+    ),
+]
+RenameOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VARIABLE", help="Read a variable from a column of another name."),
+]
+MissingOption = Annotated[
+    list[str] | None, typer.Option(metavar="VALUE", help="A further value that means missing.")
+]
+DecimalOption = Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark.")]
+SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+TierOption = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="A tier in time. Repeat, earliest first.")
+]
+ForbidOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar='"A -> B"', help='An impossible arrow; "*" is any variable.'),
+]
+
+
+def reading(
+    counts: str | None,
+    types: list[str] | None,
+    rename: list[str] | None,
+    missing: list[str] | None,
+    decimal: str | None,
+    sheet: str | None,
+) -> dict[str, Any]:
+    """These options as the library's keywords."""
+    from daglens.tables.options import TYPES
+
+    one_type = types[0] if types and len(types) == 1 and types[0] in TYPES else None
+    return {
+        "counts": counts,
+        "types": one_type or assignments("--types", types or []),
+        "rename": assignments("--rename", rename or []),
+        "missing": missing,
+        "decimal": decimal,
+        "sheet": sheet,
+    }
+
+
+def arrows(option: str, texts: Sequence[str] | None) -> list[tuple[str, str]]:
+    found = []
+    for text in texts or ():
+        tail, arrow, head = (part.strip().strip('"') for part in text.partition("->"))
+        if not (tail and arrow and head):
+            raise DaglensError(
+                f'{option} takes an arrow such as "income -> age", not {quoted(text)}.'
+            )
+        found.append((tail, head))
+    return found

@@ -1,0 +1,1 @@
+"""Bayesian networks and structural models: queries, fitting, sampling and independence."""

@@ -1,0 +1,135 @@
+"""The exact distribution of an expression.
+
+Each draw is fresh, so the parts of an expression are independent once the parents have values. A
+finite draw branches. Any other becomes a source of noise, which may only be scaled and added.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from daglens.errors import NotExactError
+from daglens.models.forms import Form, Linear, plus
+from daglens.models.language.families import FAMILIES
+from daglens.models.language.operators import MAX_DIGITS, OPERATORS, TOO_LARGE, Rule
+from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, Fault, Node
+from daglens.models.mechanism import Effort, Outcomes
+from daglens.models.values import Number, divided, value_text, whole_if_possible
+
+MAX_EXACT_SUPPORT = 20_000
+_MOST_BITS = MAX_DIGITS * math.log2(10)
+_NOT_LINEAR = "it is not linear in what is continuous"
+
+
+class TooManyValuesError(NotExactError):
+    pass
+
+
+def outcomes(node: Node, values: Mapping[str, Any], effort: Effort) -> Outcomes:
+    if node.kind == NAME:
+        return {values[node.name]: 1}
+    if node.kind == NUMBER:
+        effort.rounded |= isinstance(node.number, float)
+        return {node.number: 1}
+    found: Outcomes = {}
+    if node.kind == IF:
+        for value, chance in outcomes(node.parts[0], values, effort).items():
+            if isinstance(value, Form):
+                raise NotExactError(_NOT_LINEAR)
+            _add(found, outcomes(node.parts[1 if value else 2], values, effort).items(), chance)
+        return found
+    parts = [outcomes(part, values, effort) for part in node.parts]
+    while node.kind != DRAW and len(parts) > 2:
+        parts[:2] = [_combined(node, parts[:2], effort)]
+    return _combined(node, parts, effort)
+
+
+def _add(found: Outcomes, more: Iterable[tuple[Any, Number]], times: Number) -> None:
+    for value, chance in more:
+        if chance:
+            chance = times if chance == 1 else chance if times == 1 else chance * times
+            found[value] = found[value] + chance if value in found else chance
+
+
+def _combined(node: Node, parts: Sequence[Outcomes], effort: Effort) -> Outcomes:
+    _spend(effort, math.prod(map(len, parts)))
+    found: Outcomes = {}
+    for combination in itertools.product(*(part.items() for part in parts)):
+        arguments, chance = [], 1
+        for value, own in combination:
+            arguments.append(value)
+            chance = own if chance == 1 else chance if own == 1 else chance * own
+        if node.kind == DRAW:
+            _add(found, _drawn(node, arguments, effort), chance)
+        else:
+            value = applied(node, arguments)
+            effort.rounded |= isinstance(value, float)
+            found[value] = found[value] + chance if value in found else chance
+    return found
+
+
+def _spend(effort: Effort, steps: Number) -> None:
+    effort.steps_left -= steps
+    if effort.steps_left < 0:
+        raise TooManyValuesError("it has too many combinations of values to list")
+
+
+def require(rules: Iterable[Rule], arguments: Sequence[Any], node: Node) -> None:
+    for test, problem in rules:
+        if not test(*arguments):
+            raise rule_fault(problem, arguments, node)
+
+
+def rule_fault(problem: str, arguments: Sequence[Any], node: Node, row: int = 0) -> Fault:
+    shown = [value_text(argument) for argument in arguments]
+    return Fault(problem.format(*shown, all=", ".join(shown)), node.offset, row)
+
+
+def applied(node: Node, arguments: Sequence[Any]) -> Linear:
+    if Form in map(type, arguments):
+        return _applied_to_forms(node, *arguments)
+    operator = OPERATORS[node.name]
+    require(operator.rules, arguments, node)
+    try:
+        value: Number = whole_if_possible(operator.exact(*arguments))
+        if math.isfinite(value) and value.as_integer_ratio()[1].bit_length() < _MOST_BITS:
+            return value
+    except OverflowError:
+        pass
+    except Fault as fault:
+        raise Fault(fault.problem, node.offset) from None
+    raise Fault(TOO_LARGE, node.offset)
+
+
+def _applied_to_forms(node: Node, first: Any, second: Any = None) -> Linear:
+    if node.name == "+":
+        return plus(first, second)
+    if node.name == "negative":
+        return plus(0, first, -1)
+    if node.name == "*" and not isinstance(first, Form):
+        return plus(0, second, first)
+    if node.name in ("*", "/") and not isinstance(second, Form):
+        require(OPERATORS[node.name].rules, (1, second), node)
+        return plus(0, first, second if node.name == "*" else divided(1, second))
+    raise NotExactError(_NOT_LINEAR)
+
+
+def _drawn(node: Node, arguments: list[Any], effort: Effort) -> Iterable[tuple[Any, Number]]:
+    family = FAMILIES[node.name]
+    shift: Linear = 0
+    if isinstance(arguments[0], Form):
+        if node.name in ("Normal", "Uniform"):  # moving these leaves their noise as it was
+            shift, second = arguments
+            arguments = [0, plus(second, shift, -1) if node.name == "Uniform" else second]
+        elif effort.means_only and node.name in ("Bernoulli", "Poisson"):
+            return [(arguments[0], 1)]
+    if Form in map(type, arguments):
+        raise NotExactError(f"the spread of its {node.name} noise changes with its parents")
+    require(family.rules, arguments, node)
+    if family.outcomes and family.support and not effort.linear:
+        size = family.support(*arguments)
+        _spend(effort, size if size <= MAX_EXACT_SUPPORT else math.inf)
+        return family.outcomes(*arguments)
+    source = family.source(*arguments)
+    return [(plus(shift, Form(source.mean, {source: 1}) if source.variance else source.mean), 1)]

@@ -1,0 +1,31 @@
+"""The tree of an expression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from daglens.models.values import Number
+
+NUMBER, NAME, APPLY, DRAW, IF = range(5)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    kind: int
+    offset: int  # in the model's text
+    name: str = ""  # of a variable, an operator or a family
+    parts: tuple["Node", ...] = ()
+    number: Number = 0
+    depth: int = 0
+
+    def walk(self) -> Iterator["Node"]:
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.parts)
+
+
+class Fault(Exception):  # noqa: N818
+    """An expression has no value. In a simulation, `row` is the first row where it has none."""
+
+    def __init__(self, problem: str, offset: int | None = None, row: int = 0) -> None:
+        self.problem, self.offset, self.row = problem, offset, row

@@ -1,0 +1,56 @@
+"""An expression's value in many simulated rows at once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from daglens.models.language.exact import rule_fault
+from daglens.models.language.families import FAMILIES
+from daglens.models.language.operators import OPERATORS, Rule
+from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, Fault, Node
+
+
+def simulate(node: Node, values: Mapping[Any, Any], rows: int, random: np.random.Generator) -> Any:
+    """Floats for each row, or one for all. `values` has the parents, and any draws to replace."""
+    if node.kind == NUMBER:
+        return np.float64(node.number)
+    if node.kind == NAME:
+        return values[node.name]
+    if node.kind == IF:
+        return _by_branch(node, values, rows, random)
+    arguments = [simulate(part, values, rows, random) for part in node.parts]
+    if node.kind == DRAW:
+        family = FAMILIES[node.name]
+        _require(family.rules, arguments, node)
+        if node in values:
+            return arguments[0] + arguments[1] * values[node]
+        return np.asarray(family.draw(random, rows, *arguments), float)
+    operator = OPERATORS[node.name]
+    _require(operator.rules, arguments, node)
+    return operator.arrays(*arguments) if operator.arity else reduce(operator.arrays, arguments)
+
+
+def _by_branch(
+    node: Node, values: Mapping[Any, Any], rows: int, random: np.random.Generator
+) -> Any:
+    """A branch sees only its own rows, so `1/X if X != 0 else 0` never divides by zero."""
+    test = np.broadcast_to(simulate(node.parts[0], values, rows, random) != 0, rows)
+    result = np.empty(rows)
+    for branch, chosen in zip(node.parts[1:], map(np.flatnonzero, (test, ~test)), strict=True):
+        if len(chosen):
+            own = {name: column[chosen] for name, column in values.items() if np.ndim(column)}
+            try:
+                result[chosen] = simulate(branch, own, len(chosen), random)
+            except Fault as fault:
+                raise Fault(fault.problem, fault.offset, int(chosen[fault.row])) from None
+    return result
+
+
+def _require(rules: Iterable[Rule], arguments: Sequence[Any], node: Node) -> None:
+    for test, problem in rules:
+        if not (passed := np.asarray(test(*arguments))).all():
+            row = int(passed.argmin())
+            shown = [f"{np.ravel(each)[row if np.ndim(each) else 0]:.6g}" for each in arguments]
+            raise rule_fault(problem, shown, node, row)

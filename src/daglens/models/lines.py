@@ -1,0 +1,62 @@
+"""A conditional mean as a formula, where it is linear in continuous variables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from daglens.errors import NotExactError, listed
+from daglens.models.forms import Form, covariance, given_value, mean_of, normal_source
+from daglens.models.mechanism import Effort, Mechanism, Outcomes
+from daglens.models.mixture import components
+from daglens.models.premises import Premises
+from daglens.models.values import Number
+
+
+@dataclass(frozen=True)
+class Line:
+    intercept: Number
+    slopes: Mapping[str, Number]
+
+
+class _AnyValue(Mechanism):
+    """A variable that is set to an unknown value acts as noise of its own, later to be given."""
+
+    parents, states = (), None
+
+    def outcomes(self, values: Mapping[str, object], effort: Effort) -> Outcomes:
+        return {Form(0, {normal_source(): 1}): 1}
+
+
+def regression_line(
+    known: Premises, y: str, names: Sequence[str], set_names: Sequence[str]
+) -> Line:
+    """E[y] as a function of `names`, of which `set_names` are set and the rest are seen."""
+    model = known.model.intervened(known.do).replaced(dict.fromkeys(set_names, _AnyValue()))
+    refusal = NotExactError(
+        f"The mean of {y} is not known to be linear in {listed(names)}. Give each a value."
+    )
+    try:
+        found = components(Premises(model, known.given, {}), [y, *names], Effort())
+    except NotExactError:
+        raise refusal from None
+
+    def mean_at(point: Mapping[str, int]) -> Number:
+        total: Number = 0
+        for component in found:
+            values = {name: component.values[name] for name in (y, *names)}
+            for name in sorted(names, key=lambda name: name not in set_names):
+                seen = values[name]
+                if not (isinstance(seen, Form) and (seen.normal or len(seen.weights) == 1)):
+                    raise refusal
+                if (
+                    laws.setdefault((name, *point), law := (seen.mean, covariance(seen, seen)))
+                    != law
+                ):
+                    raise refusal  # seeing it would shift the weights of the components
+                at = point.get(name, 0)
+                values = {other: given_value(v, seen, at, law[1]) for other, v in values.items()}
+            total += component.weight * mean_of(values[y])
+        return total
+
+    laws: dict[tuple[str, ...], tuple[Number, Number]] = {}
+    intercept = mean_at({})
+    return Line(intercept, {name: mean_at({name: 1}) - intercept for name in names})

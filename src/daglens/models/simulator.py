@@ -1,0 +1,92 @@
+"""Runs a model forwards, a block of rows at a time.
+
+Each block has its own stream of random numbers, so the rows do not depend on the threads.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from daglens.errors import require_whole
+from daglens.kernels import draws
+from daglens.kernels.runtime import Array, in_threads, select, thread_count
+from daglens.models.mechanism import ProbabilityTable, Rows
+from daglens.models.mixture import ancestors
+from daglens.models.model import Model
+from daglens.models.values import Condition, Value, holds
+
+Result = TypeVar("Result")
+_CELLS_IN_A_BLOCK = 1 << 22
+
+
+class Simulator:
+    """Draws `names` and their ancestors, except those that a caller has filled in first."""
+
+    def __init__(self, model: Model, names: Collection[str], seed: int | None) -> None:
+        require_whole("seed", 0 if seed is None else seed)
+        self.model, self.names = model, ancestors(model, names)
+        self._seed: Any = np.random.SeedSequence().entropy if seed is None else int(seed)
+        self._row_of = {n: at for at, n in enumerate(n for n in self.names if n in model.states)}
+        most = max((len(model.states[name]) for name in self._row_of), default=0)
+        self._code_type = np.uint8 if most <= 255 else np.uint32
+        self.block_size = min(max(_CELLS_IN_A_BLOCK // len(self.names), 4_096), 32_768)
+
+    def blocks(
+        self, count: int | None, work: Callable[["Block"], Result], last_size: int | None = None
+    ) -> Iterator[Result]:
+        """`work` on each of `count` blocks in order; without end for None."""
+
+        def run(number: int) -> Result:
+            size = last_size if last_size is not None and number + 1 == count else self.block_size
+            return work(
+                Block(self, size, np.random.Generator(np.random.SFC64([self._seed, number])))
+            )
+
+        done, wave = 0, 1 if count is None else 4 * thread_count()
+        select(draws.draw_states, (count or 1) * (last_size or self.block_size) * len(self._row_of))
+        while count is None or done < count:
+            numbers = range(done, done + wave if count is None else min(done + wave, count))
+            yield from in_threads(run, numbers)
+            done, wave = numbers.stop, min(2 * wave, 4 * thread_count())
+
+    def rows(self, total: int, work: Callable[["Block"], Result]) -> Iterator[Result]:
+        count = max(math.ceil(total / self.block_size), 1)
+        return self.blocks(count, work, total - (count - 1) * self.block_size)
+
+    def empty_codes(self, size: int) -> tuple[Array, Mapping[str, int]]:
+        return np.empty((len(self._row_of), size), self._code_type), self._row_of
+
+
+class Block(Rows):
+    def __init__(self, simulator: Simulator, size: int, random: np.random.Generator) -> None:
+        super().__init__(size, simulator.model.states)
+        self.model, self.random = simulator.model, random
+        self._codes, self._row_of = simulator.empty_codes(size)
+
+    def put(self, name: str, column: Any) -> None:
+        """Codes, for a variable that has states."""
+        if name in self._row_of:
+            self.columns[name] = self._codes[self._row_of[name]]
+            self.columns[name][:] = column
+        else:
+            self.columns[name] = column if np.ndim(column) else np.full(self.size, float(column))
+
+    def fix(self, name: str, value: Value) -> None:
+        self.put(name, self.model.codes[name][value] if name in self._row_of else value)
+
+    def draw(self, name: str, table: ProbabilityTable | None = None) -> None:
+        """From its mechanism, or from another table."""
+        if not (table := table or self.model.tables.get(name)):
+            self.put(name, self.model.mechanisms[name].draw(self, self.random))
+            return
+        parents = np.array([self._row_of[parent] for parent in table.parents], np.int64)
+        noise = self.random.bit_generator.random_raw((self.size + 1) // 2).view(np.uint32)
+        self.columns[name] = out = self._codes[self._row_of[name]]
+        select(draws.draw_states, 0)(self._codes, parents, *table.bounds, noise, out)
+
+    def meets(self, name: str, condition: Condition) -> Array:
+        if name not in self.states:
+            return np.asarray(holds(condition, self.columns[name]))
+        return np.array([holds(condition, s) for s in self.states[name]], bool)[self.columns[name]]

@@ -1,0 +1,63 @@
+"""Works out a mechanism's probability table, where it has one."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from daglens.errors import NotExactError, ParseError
+from daglens.models.forms import Form
+from daglens.models.language.exact import MAX_EXACT_SUPPORT, TooManyValuesError
+from daglens.models.mechanism import Effort, Mechanism, Outcomes, ProbabilityTable, States
+
+MAX_ROWS = 20_000
+_MOST_CELLS = 4_000_000
+_ROWS_CHECKED = 256  # of a continuous variable, which has no table but may have faults
+
+
+def tabulate(
+    mechanism: Mechanism, parent_states: Sequence[States], effort: Effort
+) -> tuple[ProbabilityTable | None, dict[int, ParseError]]:
+    """The table, None for a continuous variable, and the rows in which the mechanism fails.
+
+    A failure matters only if its row can occur, so such a row just gets the first state.
+    """
+    count = math.prod(map(len, parent_states))
+    if count > MAX_ROWS:
+        raise TooManyValuesError(
+            f"its parents have more than the limit of {MAX_ROWS:,} combinations of values"
+        )
+    rows: list[Outcomes] = []
+    faults, continuous = {}, False
+    for number, values in enumerate(itertools.product(*parent_states)):
+        try:
+            rows.append(
+                mechanism.outcomes(dict(zip(mechanism.parents, values, strict=True)), effort)
+            )
+            continuous |= Form in map(type, rows[-1])
+        except ParseError as fault:
+            rows.append({})
+            faults[number] = fault
+        except TooManyValuesError:
+            raise
+        except NotExactError:
+            continuous = True
+        if continuous and number >= _ROWS_CHECKED:
+            break
+    if len(faults) == count:
+        raise faults[0]
+    if continuous:
+        return None, faults
+    states = mechanism.states or tuple(sorted(set().union(*rows)))
+    if len(states) > MAX_EXACT_SUPPORT or len(states) * count > _MOST_CELLS:
+        raise TooManyValuesError(f"its table would have {len(states) * count:,} cells")
+    place = {state: at for at, state in enumerate(states)}
+    cells = np.zeros((count, len(states)), float if effort.rounded else object)
+    for number, row in enumerate(rows):
+        for value, chance in (row or {states[0]: 1}).items():
+            cells[number, place[value]] = chance
+    cells.flags.writeable = False
+    table = ProbabilityTable(states, cells.reshape(*map(len, parent_states), -1), mechanism.parents)
+    table.parent_states, table.rounded = parent_states, effort.rounded
+    return table, faults

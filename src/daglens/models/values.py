@@ -1,0 +1,132 @@
+"""The values that variables take, and the conditions that a query puts on them."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+from daglens.errors import printable
+
+Number = int | Fraction | float
+Value = Number | str
+
+RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": lambda value, options: sum(value == option for option in options) > 0,
+}
+_NUMERAL = re.compile(
+    r"[-+]?((\d{1,300}\.?\d{0,300}|\.\d{1,300})([eE][-+]?\d{1,3})?|\d{1,300}/0*[1-9]\d{0,300})"
+)
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values that pass every test, such as `(">", 0)`."""
+
+    tests: tuple[tuple[str, Any], ...]
+
+
+Condition = Value | Range
+Conditions = Mapping[str, Condition]
+
+
+def holds(condition: Condition, value: Any) -> Any:
+    """Whether a value, or each float in an array, meets a condition."""
+    met = True
+    for relation, bound in condition.tests if isinstance(condition, Range) else [("=", condition)]:
+        if hasattr(value, "shape"):
+            bound = list(map(float, bound)) if relation == "in" else float(bound)
+        met = met & RELATIONS[relation](value, bound)
+    return met
+
+
+def whole_if_possible(number: Number) -> Number:
+    return number.numerator if type(number) is Fraction and number.denominator == 1 else number
+
+
+def as_number(value: object) -> Number | None:
+    """The number that a value spells, exactly.
+
+    >>> as_number(0.4), as_number("1/3"), as_number("2.0"), as_number("high")
+    (Fraction(2, 5), Fraction(1, 3), 2, None)
+    """
+    if isinstance(value, Integral) or type(value).__name__ == "bool":  # numpy's too
+        return int(value)  # type: ignore[call-overload,no-any-return]
+    if isinstance(value, Fraction):
+        return whole_if_possible(value)
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    if (isinstance(value, str | Real) or hasattr(value, "as_tuple")) and _NUMERAL.fullmatch(text):
+        number = Fraction(text)
+        return whole_if_possible(number) if abs(number) < 1e308 else None
+    return None
+
+
+def as_numbers(states: Iterable[Value]) -> list[Number] | None:
+    """The states of a variable as numbers, unless some are only labels."""
+    numbers = [state if isinstance(state, float) else as_number(state) for state in states]
+    return None if None in numbers else numbers  # type: ignore[return-value]
+
+
+def find_state(states: Sequence[Value], value: object) -> Value | None:
+    """The state that a user means: as it is declared, or else by its number or in another case."""
+    text, number = str(value).strip(), as_number(value)
+    for matches in (
+        lambda state: str(state) == text,
+        lambda state: number is not None and as_number(state) == number,
+        lambda state: str(state).casefold() == text.casefold(),
+    ):
+        if len(found := list(filter(matches, states))) == 1:
+            return found[0]
+    return None
+
+
+def value_text(value: Value) -> str:
+    """A fraction that is a short decimal is written as one."""
+    if isinstance(value, Fraction) and as_number(f"{float(value):.6g}") == value:
+        return f"{float(value):.6g}"
+    return printable(str(value))
+
+
+def condition_text(name: str, condition: Condition) -> str:
+    if not isinstance(condition, Range):
+        return f"{name}={value_text(condition)}"
+    return ", ".join(
+        f"{name} in {{{', '.join(map(value_text, bound))}}}"
+        if relation == "in"
+        else f"{name}{relation}{value_text(bound)}"
+        for relation, bound in condition.tests
+    )
+
+
+def conditions_text(conditions: Conditions) -> str:
+    return ", ".join(condition_text(*item) for item in conditions.items())
+
+
+def probability_text(event: Conditions, given: Conditions, do: Conditions | None = None) -> str:
+    """Such as "P(a=1 | b=0, do(c=1))"."""
+    after = ", ".join(
+        filter(None, [conditions_text(given), f"do({conditions_text(do)})" if do else ""])
+    )
+    return f"P({conditions_text(event)}{' | ' * bool(after)}{after})"
+
+
+def log_of(number: Number) -> float:
+    """Also for a fraction too small for a float."""
+    top, bottom = number.as_integer_ratio()
+    return math.log(top) - math.log(bottom) if top else -math.inf
+
+
+def divided(top: Number, bottom: Number) -> Number:
+    """Whole numbers divide into a fraction."""
+    if isinstance(top, float) or isinstance(bottom, float):
+        return top / bottom
+    return Fraction(top, bottom)

@@ -194,7 +194,7 @@ def main():
     networks += [
         common.random_network(size, size, reach) for size, reach in ((60, None), (500, 12))
     ]
-    warm = networks[0].model  # compiling is not part of the times
+    warm = common.random_network(150, seed=0).model  # compiling is not part of the times
     dl.fit(warm.graph, dl.sample(warm, 300_000)), dl.marginals(warm)
     common.print_heading("network", "variables", *arguments.jobs)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 """Slow, plain answers straight from the definitions. Nothing here calls daglens's algorithms."""
 
+import itertools
 import math
 import random
 from collections import Counter, defaultdict
@@ -163,3 +164,44 @@ def random_question(graph, seed):
     )
     a, b = chance.choice([(1, 2), (1, 2), (1, 2), (1, 3), (2, 3)])
     return set(names[:a]), set(names[a:b]), names[b:]
+
+
+def joint_of_tables(model, do=None):
+    """Every full assignment that can occur, with the product of its table entries."""
+    names, do, found = list(model.tables), do or {}, []
+    for values in itertools.product(*(model.states[name] for name in names)):
+        row, chance = dict(zip(names, values, strict=True)), 1
+        for name, table in model.tables.items():
+            cell = tuple(model.states[n].index(row[n]) for n in (*table.parents, name))
+            chance *= (row[name] == do[name]) if name in do else table.probabilities[cell]
+        found += [(row, chance)] * bool(chance)
+    return found
+
+
+def joint_of_noise(functions, do=None):
+    """The same for `cases.random_structural_model`, by running it on every value of its noise."""
+    found = []
+    for noise in itertools.product((0, 1), repeat=len(functions)):
+        row, chance = {}, 1
+        for (name, (function, a, b, p)), e in zip(functions.items(), noise, strict=True):
+            row[name] = (do or {}).get(name, function(row.get(a), row.get(b), e))
+            chance *= p if e else 1 - p
+        found.append((row, chance))
+    return found
+
+
+def mass(joint, values):
+    def meets(value, wanted):
+        return value in wanted if isinstance(wanted, list) else value == wanted
+
+    return sum(p for row, p in joint if all(meets(row[n], v) for n, v in values.items()))
+
+
+def independent_in(joint, xs, ys, given):
+    totals = [Counter() for _ in range(4)]
+    for row, chance in joint:
+        x, y, z = (tuple(row[name] for name in sorted(side)) for side in (xs, ys, given))
+        for total, key in zip(totals, [(x, y, z), (x, z), (y, z), z], strict=True):
+            total[key] += chance
+    xyz, xz, yz, zs = totals
+    return all(xyz[x, y, z] * zs[z] == xz[x, z] * yz[y, z] for x, z in xz for y, w in yz if w == z)

@@ -46,20 +46,23 @@ def open_binary(path: PathLike) -> Iterator[io.BufferedIOBase]:
 
 
 @contextmanager
-def open_text(path: PathLike) -> Iterator[io.TextIOBase]:
+def open_text(path: PathLike, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+    """`encoding` is for a file that was opened before."""
+    with open_binary(path) as file:
+        encoding = encoding or _encoding_of(file.read(_ENCODING_SAMPLE))
+        file.seek(0)
+        yield io.TextIOWrapper(file, encoding)  # type: ignore[arg-type]
+
+
+def _encoding_of(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    with open_binary(path) as file:
-        sample = file.read(_ENCODING_SAMPLE)
-        if len(sample) == _ENCODING_SAMPLE:  # end it between two characters
-            sample = sample[
-                : next((at for at in range(len(sample) - 4, 0, -4) if sample[at] < 128), 0)
-            ]
-        match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-        if match is None or "\0" in str(match):
-            raise UnicodeError
-        file.seek(0)
-        yield io.TextIOWrapper(file, "utf_8_sig" if match.encoding == "utf_8" else match.encoding)  # type: ignore[type-var]
+    if len(sample) == _ENCODING_SAMPLE:  # end it between two characters
+        sample = sample[: next((at for at in range(len(sample) - 4, 0, -4) if sample[at] < 128), 0)]
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
+    if match is None or "\0" in str(match):
+        raise UnicodeError
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 def read_text(path: PathLike, limit: int) -> str:

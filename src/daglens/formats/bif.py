@@ -24,6 +24,8 @@ _BLOCK = re.compile(
 )
 _TYPE = re.compile(rf"(?i)\btype\s+discrete\s*(?:\[\s*(\d{{1,9}})\s*\])?\s*\{{({_TEXT})\}}")
 _PROPERTY = re.compile(rf'{_QUOTED}|((?:^|(?<=;))\s*+property\b(?:[^;"]++|{_QUOTED})*+;)')
+_FAMILY = re.compile(rf'(?s)\(((?:[^|"]++|{_QUOTED})*+)(?:\|(.*))?')
+_START = re.compile(r"(?im)^[ \t\ufeff]*+(network|variable)\b[^{}\n<=~]*+\s*+\{")
 _ROW = re.compile(r"\s*+\(([^()]*+)\)([^;()]*+);")
 _ENTRY = re.compile(
     rf'(?i)[\s;]*+(?P<start>(?P<word>table|default)\b|\((?P<labels>(?:[^()"]++|{_QUOTED})*+)\))?'
@@ -33,7 +35,7 @@ _PLAIN = re.compile(r'(?:[^\s,;|(){}\[\]"\\/]|/(?![/*]))+')
 
 
 def recognises(text: str) -> bool:
-    return bool(re.search(r"(?im)^[\s\ufeff]*(network|variable)\b[^{}\n<=~]*\s*\{", text[:100_000]))
+    return bool(_START.search(text, 0, 100_000))
 
 
 def read(text: str) -> Model:
@@ -102,7 +104,7 @@ def _declare(draft: NetworkDraft, block: re.Match[str]) -> None:
 
 def _family(draft: NetworkDraft, block: re.Match[str]) -> list[str]:
     head = block[2].strip()
-    parts = re.fullmatch(rf'\(((?:[^|"]++|{_QUOTED})*+)(?:\|(.*))?', head.removesuffix(")"), re.S)
+    parts = _FAMILY.fullmatch(head.removesuffix(")"))
     names = [
         word
         for part in (parts.groups("") if parts else ())
@@ -121,7 +123,7 @@ def _define(draft: NetworkDraft, block: re.Match[str]) -> None:
     def by_entry() -> tuple[Array, Array]:
         return _entries(draft, name, parents, shape, body, block.start(3))
 
-    rows = _plain_rows(body, states, shape) if parents else None
+    rows = _plain_rows(body if parents else body.replace("table", "()", 1), states, shape)
     draft.define(
         name,
         parents,
@@ -137,18 +139,17 @@ def _plain_rows(body: str, states: Sequence[list[str]], shape: tuple[int, int]) 
     if len(pieces) != 3 * shape[0] + 1 or "".join(pieces[::3]).strip():
         return None
     row_of = dict(zip(map(", ".join, itertools.product(*states)), itertools.count()))
-    rows = np.full(shape, np.nan)
     try:
-        places = list(map(row_of.__getitem__, pieces[1::3]))
-        numbers = np.loadtxt(
-            ";".join(pieces[2::3]).replace(",", " ").split(";"), comments=None, ndmin=2
+        lines = dict(zip(map(row_of.__getitem__, pieces[1::3]), pieces[2::3], strict=True))
+        text = ";".join(map(lines.__getitem__, range(shape[0]))).replace(",", " ").split(";")
+        numbers = (
+            np.array(list(map(str.split, text)), float)
+            if len(body) < 400
+            else np.loadtxt(text, comments=None, ndmin=2)
         )
     except (KeyError, ValueError):
         return None
-    if numbers.shape != shape or len(set(places)) < len(places):
-        return None
-    rows[places] = numbers
-    return rows
+    return numbers if numbers.shape == shape else None
 
 
 def _entries(

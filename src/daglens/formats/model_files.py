@@ -49,10 +49,9 @@ def parse_model(text: str, format: str | None = None) -> Model:
     >>> parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)").states["Y"]
     (0, 1, 2)
     """
-    if not isinstance(text, str) or (format or format_of_text(text)) != "json":
-        text = as_typed(text, "parse_model")
-    require_choice("format", format := format or format_of_text(text), FORMATS)
-    return FORMATS[format].read(text)
+    typed = as_typed(text, "parse_model")
+    require_choice("format", format := format or format_of_text(typed), FORMATS)
+    return FORMATS[format].read(text if format == "json" else typed)
 
 
 def format_of_text(text: str) -> str:
@@ -62,8 +61,8 @@ def format_of_text(text: str) -> str:
 def read_model(path: PathLike, format: str | None = None) -> Model:
     """Read a model from a file, plain or gzipped."""
     text = read_text(path, MAX_MODEL_BYTES)
-    if format is None and format_of_text(text) == "text" and _suffix(path) in (".bif", ".net"):
-        format = _suffix(path)[1:]
+    if format is None and (format := format_of_text(text)) == "text":
+        format = {".bif": "bif", ".net": "net"}.get(_suffix(path))
     with located_in(path):
         return parse_model(text, format)
 

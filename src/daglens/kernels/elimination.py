@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from daglens.kernels.runtime import Array, compiled_as, kernel
+from daglens.kernels.runtime import Array, any_int, compiled_as, kernel
 from daglens.kernels.schedule import (
     CELLS,
     END_AXIS,
@@ -116,7 +116,7 @@ def eliminate(
             one = work[steps[left, PLACE] :]
         out, other = work[steps[step, PLACE] :], work[steps[steps[step, RIGHT], PLACE] :]
         own_axes = axes[steps[step, FIRST_AXIS] : steps[step, END_AXIS]]
-        _contract(out, one, other, own_axes, np.int64(OUT_STRIDE), offsets, logs)
+        _contract(out, one, other, own_axes, any_int(OUT_STRIDE), offsets, logs)
 
 
 @kernel
@@ -159,9 +159,9 @@ def spread(
         other = work[steps[right, PLACE] : steps[right, PLACE] + steps[right, CELLS]]
         one_slope, other_slope = spare[: len(one)], spare[len(one) : len(one) + len(other)]
         spare[: len(one) + len(other)] = zero
-        _contract(one_slope, slope, other, own_axes, np.int64(LEFT_STRIDE), offsets, logs)
+        _contract(one_slope, slope, other, own_axes, any_int(LEFT_STRIDE), offsets, logs)
         if right:
-            _contract(other_slope, one, slope, own_axes, np.int64(RIGHT_STRIDE), offsets, logs)
+            _contract(other_slope, one, slope, own_axes, any_int(RIGHT_STRIDE), offsets, logs)
         for axis in range(len(own_axes)):
             if own_axes[axis, OUT_STRIDE] == 0:
                 side = LEFT_STRIDE if own_axes[axis, LEFT_STRIDE] else RIGHT_STRIDE

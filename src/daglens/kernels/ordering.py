@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from daglens.kernels.runtime import Array, kernel
+from daglens.kernels.runtime import Array, any_int, kernel
 
 # What a query does with a variable. The tables of SUMMED, ASKED and WEIGHED ones are always used.
 FREE, SUMMED, ASKED, SEEN, WEIGHED, SET = range(6)
@@ -134,7 +134,7 @@ def greedy_order(
             clique[width] = scopes[at]
             width += roles[scopes[at]] <= ASKED
         if width > 1:
-            pool = _connect(lists, pool, clique[:width], np.int64(-1))
+            pool = _connect(lists, pool, clique[:width], any_int(-1))
     scores, winners = np.full(count, np.inf), np.arange(-count, count)
     for match in range(count - 1, 0, -1):
         winners[match] = winners[2 * match]

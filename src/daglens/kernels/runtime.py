@@ -16,6 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+# numba compiles a callee anew for each constant argument, unless it is passed through this.
+any_int: Callable[[int], int] = np.int64  # type: ignore[assignment]
+
 # A step is one pass through an inner loop: about a microsecond in the interpreter.
 _THRESHOLDS = {"always": 0.0, "never": float("inf")}
 _threshold = _THRESHOLDS.get(os.environ.get("DAGLENS_COMPILE", ""), 200_000.0)

@@ -7,7 +7,7 @@ Its axes are in the order of elimination, so all tables are read from front to b
 import numpy as np
 
 from daglens.kernels.ordering import ASKED, WIDEST
-from daglens.kernels.runtime import Array, kernel
+from daglens.kernels.runtime import Array, any_int, kernel
 
 # The columns of `steps`. LEFT and RIGHT are earlier steps, and step 0 is the number 1. A step
 # with a negative LEFT copies the model's table ~LEFT, at the values of its seen variables.
@@ -48,7 +48,7 @@ def _merge_axes(steps: Array, axes: Array, ranks: Array, users: Array, step: int
             users[variable] -= in_left and in_right
             axes[end, OUT_STRIDE] = users[variable] > 1
             one, other, end = one + in_left, other + in_right, end + 1
-    return end
+    return any_int(end)
 
 
 @kernel
@@ -99,14 +99,14 @@ def schedule(
         tables += needed[table]
     steps, axes = np.zeros((3 * tables + 2, 6), np.int64), np.empty((8 * WIDEST, 5), np.int64)
     buckets, after = np.zeros(len(order) + 1, np.int64), np.zeros(len(steps), np.int64)
-    steps[0, CELLS], step, total = 1, np.int64(1), 0.0
+    steps[0, CELLS], step, total = 1, any_int(1), 0.0
     for table in range(len(roles)):
         if not needed[table]:
             continue
         first = end = steps[step, FIRST_AXIS]
         if first + 2 * WIDEST > len(axes):
             axes = np.concatenate((axes, axes))
-        stride = np.int64(1)
+        stride = any_int(1)
         for at in range(starts[table + 1] - 1, starts[table] - 1, -1):
             variable = scopes[at]
             if roles[variable] <= ASKED:
@@ -115,7 +115,7 @@ def schedule(
                     for column in range(5):
                         axes[place, column] = axes[place - 1, column]
                     place -= 1
-                _add_axis(axes, place, variable, sizes[variable], stride, np.int64(0))
+                _add_axis(axes, place, variable, sizes[variable], stride, any_int(0))
                 users[variable] += 1
             stride *= sizes[variable]
         steps[step, LEFT] = ~table

@@ -79,7 +79,7 @@ def plus(first: Linear, second: Linear, times: Number = 1) -> Linear:
     for source, weight in weights_of(second).items() if times else ():
         before = weights.pop(source, 0)
         total = before + times * weight
-        if total and not (isinstance(total, float) and abs(total) < _ROUNDING * abs(before)):
+        if total and not (isinstance(total, float) and abs(total) < _ROUNDING * math.fabs(before)):
             weights[source] = total
     mean = mean_of(first) + times * mean_of(second)
     return Form(mean, weights) if weights else mean
@@ -106,5 +106,5 @@ def likelihood(seen: Form, value: Number) -> tuple[float, bool]:
     if source.normal:
         return -draw * draw / 2 - math.log(scale * math.sqrt(2 * math.pi)), True
     if source.continuous:
-        return float(source.distribution.logpdf(draw)) - math.log(abs(scale)), True
+        return float(source.distribution.logpdf(draw)) - math.log(math.fabs(scale)), True
     return float(source.distribution.logpmf(draw)), False

@@ -70,10 +70,11 @@ class LinearJudge:
 
 
 def _is_exact(values: Iterable[Any]) -> bool:
+    """A weight that cancelled in floats is gone, but it leaves the mean a float."""
     return not any(
-        isinstance(weight, float) or isinstance(source.variance, float)
+        isinstance(number, float)
         for value in values
-        for source, weight in weights_of(value).items()
+        for number in (mean_of(value), *(w * s.variance for s, w in weights_of(value).items()))
     )
 
 
@@ -90,7 +91,7 @@ def _in_one_component(
     stratum: dict[str, Any],
 ) -> Proof:
     forms = {n: values[n] for n in (*x, *y, *given) if isinstance(values[n], Form)}
-    exact, waiting = _is_exact(forms.values()), list(given)
+    exact, waiting = _is_exact(values[n] for n in (*x, *y, *given)), list(given)
     # Whatever is normal, or has one source, can be taken out of all the others.
     while name := next((n for n in waiting if _can_be_given(forms.get(n))), None):
         waiting.remove(name)
@@ -117,7 +118,7 @@ def _in_one_component(
             if exact and _move_together(forms.get(a), forms.get(b)):
                 return f"given {listed(given)}, each of {a} and {b} fixes the other", ()
         raise NotExactError(f"{listed(waiting)} mixes noise that is not normal")
-    if not exact and reach[0] & reach[1]:
+    if not exact:
         raise NotExactError(
             "they are uncorrelated to nine digits, but the model's numbers are rounded"
         )
@@ -162,9 +163,7 @@ def _in_a_mixture(
     total = sum(member.weight for member in members)
     members = [Component(divided(member.weight, total), member.values) for member in members]
     values = [member.values[name] for member in members for name in (*x, *y)]
-    exact = _is_exact(values) and not any(
-        isinstance(number, float) for number in (total, *map(mean_of, values))
-    )
+    exact = _is_exact([total, *values])
     joint, left, right = (defaultdict[Any, Number](int) for _ in range(3))
     for member in members:
         laws = _law(member, x), _law(member, y)

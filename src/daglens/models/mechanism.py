@@ -92,7 +92,7 @@ class ProbabilityTable(Mechanism):
     def __init__(
         self, states: Iterable[Value], probabilities: Any, parents: str | Iterable[str] = ()
     ) -> None:
-        if isinstance(states, str) or not isinstance(states, Iterable):
+        if isinstance(states, str) or not hasattr(states, "__iter__"):
             raise DaglensError(f'states must be a list such as ["no", "yes"], not {states!r}.')
         self.states = tuple(states.tolist() if isinstance(states, np.ndarray) else states)
         self.parents = (parents,) if isinstance(parents, str) else tuple(parents)
@@ -104,7 +104,7 @@ class ProbabilityTable(Mechanism):
         shape, rows = (*map(len, parent_states), len(self.states)), self.probabilities
         checked = ProbabilityTable(self.states, None, self.parents)
         checked.parent_states = parent_states
-        if isinstance(rows, Mapping):
+        if not isinstance(rows, np.ndarray) and isinstance(rows, Mapping):
             rows = checked._rows_in_order(name, rows)
         try:
             array = np.array(rows, float)
@@ -162,6 +162,10 @@ class ProbabilityTable(Mechanism):
         return f" for {conditions_text(self.combination(row))}" if self.parents else ""
 
     def _normalised(self, name: str, rows: Array) -> Array:
+        if rows.size < 64:  # for so few, numpy's calls take longer than the sums
+            few = rows.tolist()
+            if all(abs(sum(row) - 1) <= 1e-13 and min(row) >= 0 for row in few):
+                return rows
         if not rows.min() >= 0:
             row = int((rows >= 0).all(axis=1).argmin())
             problem = f"has the entry {rows[row].min():g}{self._for(row)}, which is no probability."

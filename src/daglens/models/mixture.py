@@ -15,7 +15,16 @@ from daglens.models.mechanism import Effort
 from daglens.models.model import Model
 from daglens.models.network import SAMPLING_ADVICE
 from daglens.models.premises import Premises, numbers_of
-from daglens.models.values import Condition, Conditions, Number, Range, divided, holds, log_of
+from daglens.models.values import (
+    Condition,
+    Conditions,
+    Number,
+    Range,
+    divided,
+    holds,
+    log_of,
+    tests_of,
+)
 
 MAX_COMPONENTS = 20_000
 _MOST_STEPS = 2_000_000
@@ -219,7 +228,7 @@ def mixed_covariance(parts: Sequence[tuple[Any, ...]]) -> Number:
 def _chance_of(form: Form, condition: Condition) -> float:
     """The bounds cut the line into points and intervals, each wholly in or out."""
     source, shift, scale = form.single_source()
-    tests = condition.tests if isinstance(condition, Range) else [("=", condition)]
+    tests = tests_of(condition)
     bounds = {b for relation, bound in tests for b in (bound if relation == "in" else [bound])}
     cuts = sorted((float(divided(bound - shift, scale)), bound) for bound in bounds)
     law, total = source.distribution, 0.0
@@ -230,7 +239,7 @@ def _chance_of(form: Form, condition: Condition) -> float:
         if above is not None and holds(condition, above):
             total += mass(high)
         if below is None or above is None:
-            inside = -math.inf * scale if below is None else math.inf * scale
+            inside: Number = -math.inf * scale if below is None else math.inf * scale
         else:
             inside = divided(below + above, 2)
         if holds(condition, inside):

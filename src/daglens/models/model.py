@@ -83,6 +83,8 @@ class Model(Displayable):
                 except NotExactError as reason:
                     self.too_large[name] = str(reason)
                 steps_left -= allowed - max(effort.steps_left, 0)
+            elif mechanism.whole and (vast := self.too_large.keys() & mechanism.parents):
+                self.too_large[name] = f"its parent {min(vast)} has too many values to list"
             is_finite = self.finite.issuperset(mechanism.parents)
             if table and (is_finite or not self.faults.get(name)):
                 tables[name] = table

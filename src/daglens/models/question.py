@@ -14,7 +14,7 @@ OPEN = object()  # stands for the value of a variable that is asked about at eac
 
 _GRAMMAR = r"""
 start: HEAD items ("|" condition ("," condition)*)? _CLOSE
-?condition: item | _DO items ")" -> do
+?condition: item | _DO items _CLOSE -> do
 items: item ("," item)*
 item: (NAME | QUOTED) (RELATION (VALUE | QUOTED) | IN (VALUE | QUOTED) ("," (VALUE | QUOTED))* "}")?
 HEAD: /(Pr?|E|Var|Cov)\s*[(\[]/i

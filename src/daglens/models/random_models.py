@@ -66,7 +66,7 @@ def _betas(g: Graph, whole: Graph) -> dict[Pair, float]:
             if symbol == "->":
                 betas[a, b] = float(beta)
             else:
-                cause, root = causes[frozenset([a, b])], math.sqrt(abs(beta))
+                cause, root = causes[frozenset([a, b])], math.sqrt(math.fabs(beta))
                 betas[cause, a], betas[cause, b] = root, math.copysign(root, beta)
     return betas
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ def fit_regression(
             f"{MAX_COEFFICIENTS:,} coefficients."
         )
     design = _Design(table, name, terms, states)
-    gram = sum((x * w) @ x.T for x, _, w in design)
+    gram: Any = sum((x * w) @ x.T for x, _, w in design)
     rank = int(np.linalg.matrix_rank(gram, hermitian=True, rtol=_COLLINEAR))
     notices = [f"The parents of {name} are collinear, so their effects cannot be told apart."]
     notices *= rank <= len(terms)
@@ -105,15 +106,15 @@ def fit_regression(
     )
 
 
-def _solved(matrix: Array, right: Array) -> Array:
+def _solved(matrix: Array, right: Any) -> Array:
     return np.asarray(np.linalg.pinv(matrix, hermitian=True, rtol=_COLLINEAR) @ right)
 
 
 def _linear(design: _Design, gram: Array) -> tuple[Array, float]:
-    coefficients, squares = np.zeros(len(gram)), 0.0
+    coefficients = np.zeros(len(gram))
     for _ in range(2):  # the second pass, on the residuals, wins back the digits of the first
         coefficients += _solved(gram, sum(x @ (w * (y - coefficients @ x)) for x, y, w in design))
-    squares = sum(w @ (y - coefficients @ x) ** 2 for x, y, w in design)
+    squares = sum(float(w @ (y - coefficients @ x) ** 2) for x, y, w in design)
     sd = math.sqrt(squares / design.n)
     return coefficients[None], sd if sd > 1e-14 * np.abs(coefficients).sum() else 0.0
 

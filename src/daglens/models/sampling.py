@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,10 @@ class Draws:
         self._start, self._filters = _start(Premises(model, known.given, known.do))
         self._simulator = Simulator(model, graph.nodes, seed)
         self._lookups = {name: self._lookup(m, name) for name in self.names}
+        self._labelled_places: dict[int, tuple[pl.Enum, list[int]]] = {}
+        for at, kind in enumerate(self._lookups.values()):
+            if isinstance(kind, pl.Enum):
+                self._labelled_places.setdefault(id(kind), (kind, []))[1].append(at)
 
     @property
     def bytes_a_row(self) -> int:
@@ -74,7 +79,7 @@ class Draws:
         if not (states := self._model.states.get(name)):
             return np.int64 if self._model.mechanisms[name].whole else np.float64
         if any(isinstance(state, str) for state in states):
-            return pl.Enum(pl.Series(list(map(str, states)), dtype=pl.String))
+            return _enum(tuple(map(str, states)))
         whole = all(isinstance(state, int) and abs(state) < 1 << 63 for state in states)
         return np.array(
             states, None if whole and (name in m.states or m.mechanisms[name].whole) else float
@@ -100,9 +105,7 @@ class Draws:
 
     def labelled(self, frame: pl.DataFrame) -> pl.DataFrame:
         return frame.with_columns(
-            pl.nth(at).cat.to(kind)
-            for at, kind in enumerate(self._lookups.values())
-            if isinstance(kind, pl.Enum)
+            pl.nth(places).cat.to(kind) for kind, places in self._labelled_places.values()
         )
 
     def _frame(self, block: Block) -> pl.DataFrame:
@@ -129,6 +132,11 @@ class Draws:
                 raise LimitError(f"{quoted(name)} passes 2^53, the limit for whole numbers.")
             return column.round().astype(kind)
         return column
+
+
+@lru_cache(4_096)
+def _enum(labels: tuple[str, ...]) -> pl.Enum:
+    return pl.Enum(labels)
 
 
 def _code_type(states: int) -> type[np.unsignedinteger]:

@@ -18,7 +18,7 @@ from daglens.models.model import Model
 from daglens.models.values import Condition, Value, holds
 
 Result = TypeVar("Result")
-_CELLS_IN_A_BLOCK = 1 << 22
+_BYTES_IN_A_BLOCK = 1 << 25
 
 
 class Simulator:
@@ -31,7 +31,8 @@ class Simulator:
         self._row_of = {n: at for at, n in enumerate(n for n in self.names if n in model.states)}
         most = max((len(model.states[name]) for name in self._row_of), default=0)
         self._code_type = np.uint8 if most <= 255 else np.uint32
-        self.block_size = min(max(_CELLS_IN_A_BLOCK // len(self.names), 4_096), 32_768)
+        width = sum(1 if isinstance(model.states.get(n, [0])[0], str) else 8 for n in self.names)
+        self.block_size = min(max(_BYTES_IN_A_BLOCK // width, 4_096), 50_000)
 
     def blocks(
         self, count: int | None, work: Callable[["Block"], Result], last_size: int | None = None
@@ -44,12 +45,12 @@ class Simulator:
                 Block(self, size, np.random.Generator(np.random.SFC64([self._seed, number])))
             )
 
-        done, wave = 0, 1 if count is None else 4 * thread_count()
+        done, wave = 0, 1 if count is None else 2 * thread_count()
         select(draws.draw_states, (count or 1) * (last_size or self.block_size) * len(self._row_of))
         while count is None or done < count:
             numbers = range(done, done + wave if count is None else min(done + wave, count))
             yield from in_threads(run, numbers)
-            done, wave = numbers.stop, min(2 * wave, 4 * thread_count())
+            done, wave = numbers.stop, min(2 * wave, 2 * thread_count())
 
     def rows(self, total: int, work: Callable[["Block"], Result]) -> Iterator[Result]:
         count = max(math.ceil(total / self.block_size), 1)
@@ -82,9 +83,9 @@ class Block(Rows):
             self.put(name, self.model.mechanisms[name].draw(self, self.random))
             return
         parents = np.array([self._row_of[parent] for parent in table.parents], np.int64)
-        noise = self.random.bit_generator.random_raw((self.size + 1) // 2).view(np.uint32)
+        key = np.uint64(self.random.bit_generator.random_raw())
         self.columns[name] = out = self._codes[self._row_of[name]]
-        select(draws.draw_states, 0)(self._codes, parents, *table.bounds, noise, out)
+        select(draws.draw_states, 0)(self._codes, parents, *table.bounds, key, out)
 
     def meets(self, name: str, condition: Condition) -> Array:
         if name not in self.states:

@@ -12,7 +12,7 @@ from typing import Any
 from daglens.errors import printable
 
 Number = int | Fraction | float
-Value = Number | str
+Value = str | Number
 
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -39,10 +39,14 @@ Condition = Value | Range
 Conditions = Mapping[str, Condition]
 
 
+def tests_of(condition: Condition) -> tuple[tuple[str, Any], ...]:
+    return condition.tests if isinstance(condition, Range) else (("=", condition),)
+
+
 def holds(condition: Condition, value: Any) -> Any:
     """Whether a value, or each float in an array, meets a condition."""
     met = True
-    for relation, bound in condition.tests if isinstance(condition, Range) else [("=", condition)]:
+    for relation, bound in tests_of(condition):
         if hasattr(value, "shape"):
             bound = list(map(float, bound)) if relation == "in" else float(bound)
         met = met & RELATIONS[relation](value, bound)

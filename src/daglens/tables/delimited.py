@@ -4,14 +4,19 @@ import csv
 import io
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from daglens.errors import DataError, LimitError, counted, quoted
 from daglens.files import PathLike, detect_dialect, open_text
+from daglens.kernels.runtime import select, worth_compiling
+from daglens.kernels.strings import find_fields
 from daglens.tables.matching import find_header
+from daglens.tables.packed_text import encode_fields
+from daglens.tables.pieces import Piece
 from daglens.tables.source import TOTALS_NOTICE, Batch, Source, totals_label
 from daglens.tables.spellings import shown_decimal_mark
 
@@ -28,6 +33,8 @@ class _Layout:
     escape: str | None
     width: int = 0
     header_lines: int = 0
+    encoding: str | None = None
+    few_valued: frozenset[int] = frozenset()  # the columns that start like labels
 
     def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line it ends on."""
@@ -55,6 +62,7 @@ def _trimmed(line: str) -> str:
 def delimited_source(path: PathLike, wanted: Sequence[str]) -> Source:
     with open_text(path) as file:
         sample = "".join(islice(iter(lambda: _read_line(file, path), ""), _SAMPLE_LINES))
+        encoding = file.encoding
     if not sample.strip():
         raise DataError(f"The table is empty: {quoted(path)} has nothing in it.")
     layout = _Layout(path, *detect_dialect(sample))
@@ -67,7 +75,14 @@ def delimited_source(path: PathLike, wanted: Sequence[str]) -> Source:
         header.insert(0, "")
     while len(header) > 1 and not header[-1] and body and len(body[0]) < len(header):
         header.pop()
-    layout = _Layout(path, layout.separator, layout.quote, layout.escape, len(header), lines[at])
+    few = (at for at, cells in enumerate(zip(*body, strict=False)) if len(set(cells)) <= 40)
+    layout = replace(
+        layout,
+        width=len(header),
+        header_lines=lines[at],
+        encoding=encoding,
+        few_valued=frozenset(few),
+    )
     decimal = shown_decimal_mark(list({cell for row in body for cell in row})[:5000])
     notices: list[str] = []
     return Source(
@@ -88,38 +103,73 @@ def _read_line(file: io.TextIOBase, path: PathLike) -> str:
 
 def _batches(layout: _Layout, positions: Sequence[int], notices: list[str]) -> Iterator[Batch]:
     line = layout.header_lines
-    with open_text(layout.path) as file:
+    with open_text(layout.path, layout.encoding) as file:
         for _ in range(line):
             file.readline()
         block = file.read(_BLOCK)
         while block:
             parts = [block + _read_line(file, layout.path)]
             # A block must not end inside a quoted field. A lone quote is given up on.
-            quotes = parts[0].count(layout.quote)
+            quotes = parts[0].count(layout.quote) if layout.quote in parts[0] else 0
             while quotes % 2 and len(parts) < 1_000 and (more := _read_line(file, layout.path)):
                 parts.append(more)
                 quotes += more.count(layout.quote)
             text = "".join(parts)
             if not (block := file.read(_BLOCK)):
                 text = _without_totals(layout, text, notices)
-            yield _regular(layout, text, line, positions) or _irregular(
-                layout, text, line, positions, notices
+            content = text.encode()
+            breaks = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+            lines = range(line + 1, line + 1 + breaks + (not text.endswith("\n")))
+            yield (
+                _labels(layout, content, lines, positions)
+                or _regular(layout, content, line, positions)
+                or _irregular(layout, text, line, positions, notices)
             )
-            line += text.count("\n")
+            line += breaks
 
 
 def _without_totals(layout: _Layout, text: str, notices: list[str]) -> str:
-    body, _, last = text.rstrip("\n " + layout.separator).rpartition("\n")
-    for _, row in layout.rows(last):
-        if (label := totals_label(row)) and label not in body:
+    tail = text[-MAX_ROW_CHARACTERS // 64 :]
+    start = text.rfind("\n", 0, len(text) - len(tail) + len(tail.rstrip("\n " + layout.separator)))
+    for _, row in islice(layout.rows(text[start + 1 :]), 1):
+        if (label := totals_label(row)) and label not in (body := text[: max(start, 0)]):
             notices.append(TOTALS_NOTICE.format(quoted(label)))
             return body
     return text
 
 
-def _regular(layout: _Layout, text: str, line: int, positions: Sequence[int]) -> Batch | None:
+def _labels(
+    layout: _Layout, content: bytes, lines: range, positions: Sequence[int]
+) -> Batch | None:
+    """A large block of full rows whose wanted columns have few values. None for any other."""
+    has_quotes = layout.quote.encode() in content
+    # A quoted separator shows as a stray quote in some column, so then all must be looked at.
+    columns = range(layout.width) if has_quotes else positions
+    if layout.escape or layout.separator == " " or not layout.few_valued.issuperset(columns):
+        return None
+    if not worth_compiling(len(content) / 50):
+        return None
+    text = np.frombuffer(content if content.endswith(b"\n") else content + b"\n", np.uint8)
+    offsets = np.empty(min(len(lines) * layout.width, len(text)) + 1, np.int32)
+    if len(offsets) <= len(lines) * layout.width or not select(find_fields, 0)(
+        text, ord(layout.separator), layout.width, offsets
+    ):
+        return None
+    pieces = {}
+    for column, (codes, texts) in zip(
+        columns, encode_fields(text, offsets, 1, layout.width, columns) or (), strict=False
+    ):
+        if has_quotes:
+            texts = [t[1:-1] if len(t) > 1 and t[0] == t[-1] == layout.quote else t for t in texts]
+            if layout.quote in "".join(texts):
+                return None
+        pieces[column] = Piece(codes, texts)
+    return Batch([pieces[at] for at in positions], lines) if pieces else None
+
+
+def _regular(layout: _Layout, content: bytes, line: int, positions: Sequence[int]) -> Batch | None:
     """A block in which each line is one full row, at Polars' speed. None for any other."""
-    content = text.rstrip("\n").encode()
+    content = content.rstrip(b"\n")
     lines, separator = content.count(b"\n") + 1, layout.separator.encode()
     blank = separator * (layout.width - 1)
     if (

@@ -16,6 +16,7 @@ from daglens.tables.builder import ColumnBuilder, Locate
 from daglens.tables.matching import loose, match_columns
 from daglens.tables.opening import open_source
 from daglens.tables.options import NUMERIC, TableOptions
+from daglens.tables.pieces import Piece
 from daglens.tables.source import Source
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import Table
@@ -79,13 +80,14 @@ def _read(source: Source, variables: Sequence[str], options: TableOptions, advic
             for b, column in zip(builders, batch.columns, strict=False)
         ]
         large = source.streamed or getattr(batch.columns[0], "shape", (0,))[:1] >= (30_000,)
+        large &= not isinstance(batch.columns[0], Piece)  # little is left to do with those
         lengths |= zip(sources.values(), in_threads(lambda job: job(), jobs, large), strict=True)
         rows += _common_length(lengths)
     if options.counts is None:
         total = rows
     if total == 0 and wanted:
         raise DataError(f"The table is empty: {'every count is 0' if rows else 'it has no rows'}.")
-    columns = list(in_threads(ColumnBuilder.finish, builders, rows >= 30_000))
+    columns = list(in_threads(ColumnBuilder.finish, builders, rows >= 200_000))
     if holed := [builder for builder in builders if builder.labels_read_as_missing]:
         words = sorted(set().union(*(builder.labels_read_as_missing for builder in holed)))
         names = listed((builder.name for builder in holed), 6)

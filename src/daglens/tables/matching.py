@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from daglens.errors import DataError, UnknownNameError, listed, nearest, quoted, unknown_name
 
 
+@lru_cache(4_096)
 def loose(name: str) -> str:
     """A name without its case, spaces and punctuation. Signs, as in CD4+ and BMI<30, stay."""
     folded = re.sub(
@@ -22,7 +24,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> tuple[i
     keys = set(map(loose, wanted))
     scores = [
         (
-            len(keys.intersection(map(loose, row))),
+            len(keys.intersection(map(loose, set(row)))),
             sum(bool(cell.strip()) for cell in row) > 1 and not row[0].startswith("#"),
         )
         for row in rows

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from daglens.kernels import strings
-from daglens.kernels.runtime import Array, select, worth_compiling
+from daglens.kernels.runtime import Array, worth_compiling
+from daglens.tables.packed_text import encode_fields
 from daglens.tables.table import MAX_LEVELS, MISSING, code_type
 
 _PEEK = 2_000
@@ -87,23 +87,17 @@ def _from_pandas(series: Any, wishes: Wishes) -> Piece:
 def _from_arrow_text(chunks: Any) -> Piece | None:
     """None where there are too many distinct strings for the quick way."""
     text = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-    if str(text.type) != "large_string" or not len(text) or sys.byteorder != "little":
+    if str(text.type) != "large_string" or not len(text):
         return None
     _, offset_buffer, characters = text.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, 8 * text.offset)
     used = np.frombuffer(characters, np.uint8)[offsets[0] : offsets[-1]]
-    padded = np.concatenate([used, np.zeros(strings.PADDING, np.uint8)])
-    words = np.ndarray(len(padded) - 7, np.uint64, padded, strides=(1,))
-    codes, first_rows = np.empty(len(text), np.int8), np.empty(strings.MOST_STRINGS, np.int64)
-    found = select(strings.number_strings, 0)(offsets - offsets[0], words, codes, first_rows)
-    if found < 0:
+    if not (found := encode_fields(used, offsets - offsets[0], 0, 1, [0])):
         return None
+    ((codes, values),) = found
     if text.null_count:
         codes[text.is_null().to_numpy(zero_copy_only=False)] = MISSING
-    bounds = offsets[[first_rows[:found], first_rows[:found] + 1]].T - offsets[0]
-    return Piece(
-        codes, [used[start:end].tobytes().decode(errors="replace") for start, end in bounds]
-    )
+    return Piece(codes, values)
 
 
 def _from_numpy(array: Array, wishes: Wishes) -> Piece:

@@ -10,9 +10,10 @@ from daglens.views import (
     repair_text,
     report_text,
 )
+from daglens.views.words import View
 
 # Keyed by name, so that showing a graph's result does not load the table libraries.
-_VIEWS = {
+_VIEWS: dict[str, View] = {
     name: view
     for module in (
         adjustment_text,

@@ -56,7 +56,7 @@ class Assignment(Mechanism):
         except Fault as fault:
             known = {parent: f"{column[fault.row]:.6g}" for parent, column in values.items()}
             raise self._error(fault, known) from None
-        return result if np.ndim(result) else np.full(rows.size, result)  # type: ignore[no-any-return]
+        return result if np.ndim(result) else np.full(rows.size, result)
 
     def _error(self, fault: Fault, values: Mapping[str, Any]) -> ParseError:
         when = f" when {conditions_text(values)}" if values else ""

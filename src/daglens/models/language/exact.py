@@ -56,7 +56,8 @@ def _combined(node: Node, parts: Sequence[Outcomes], effort: Effort) -> Outcomes
     _spend(effort, math.prod(map(len, parts)))
     found: Outcomes = {}
     for combination in itertools.product(*(part.items() for part in parts)):
-        arguments, chance = [], 1
+        arguments = []
+        chance: Number = 1
         for value, own in combination:
             arguments.append(value)
             chance = own if chance == 1 else chance if own == 1 else chance * own

@@ -52,7 +52,7 @@ def _root(number: Number, degree: int) -> Number:
 
 
 def _power(base: Number, exponent: Number) -> Number:
-    if abs(exponent) > MAX_EXPONENT:
+    if math.fabs(exponent) > MAX_EXPONENT:
         raise Fault(f"the exponent is past the limit of {MAX_EXPONENT:,}")
     top, bottom = exponent.as_integer_ratio()
     if bottom > MAX_EXPONENT:

@@ -4,7 +4,7 @@ import re
 import threading
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput
 
@@ -85,7 +85,7 @@ def parse_lines(text: str) -> list[Line]:
     builder, parser = _parser()
     try:
         builder.text = _one_line_each(text)
-        return list(parser.parse(builder.text + "\n"))  # type: ignore[call-overload]
+        return cast(list[Line], parser.parse(builder.text + "\n"))
     except UnexpectedInput as error:
         if getattr(error, "token", None) in ("\n", ";"):
             problem = "the assignment ends early. It takes the form `X <- Bernoulli(1/2)`."

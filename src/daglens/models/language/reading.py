@@ -42,7 +42,7 @@ def model_from_text(text: str, like: Graph | None = None) -> Model:
         )
     graph = (like or Graph()).replace(
         edges=[edge for edge in whole.edges if edge[0] not in noise],
-        nodes=[name for name in lines if name not in noise],
+        nodes=[n for n in (*(like.nodes if like else ()), *lines) if n in lines and n not in noise],
         bidirected=sorted(pair for names in users.values() for pair in combinations(names, 2)),
     )
     return Model(assignments, graph, text=text)

@@ -145,6 +145,8 @@ def test_risks_crude_within_strata_and_under_intervention():
     ]
     assert found.intervention.ratio == Fraction(2, 5)
     assert "crude comparison is not the effect" in str(found)
+    simulated = dl.compare_risks(dl.parse_model(MODELS["M9"]), "V", "I", samples=50_000, seed=0)
+    assert abs(simulated.crude.ratio - 8 / 13) < 4 * simulated.crude.ratio.standard_error < 0.07
     flood = dl.parse_model(FLOOD)
     assert "--exposed" in error_from(dl.compare_risks, flood, "wind", "flood")
     assert dl.compare_risks(flood, "wind", "flood", exposed="high").crude.exposed == pytest.approx(

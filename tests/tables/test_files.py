@@ -10,7 +10,7 @@ from daglens.tables import delimited, store
 from daglens.tables.load import load_table
 from daglens.tables.options import TableOptions
 
-from cases import error_from
+from cases import decoded, error_from
 
 NAMES = ["sex", "home town", "größe", "income", "smoker"]
 chance = random.Random(0)
@@ -121,3 +121,24 @@ def test_an_ambiguous_comma_is_asked_about(tmp_path):
     (tmp_path / "table").write_text("a;v\nx;1,250\ny;987\nx;2,500\n")
     assert "--decimal" in error_from(content, tmp_path / "table", ["a", "v"])
     assert content(tmp_path / "table", ["a", "v"], decimal=",")[1][2] == [1.25, 987, 2.5]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["a,x,1", "b,,2", "a,NA,1", "a long label of many words,y,2"],
+        ['"a","x",1', '"b","",2', 'a,"y",1'],
+        ['"a,b",x,1', 'c,"y ""z""",2'],
+        ["a,x,1", ",,", "b,y,2", ""],
+        ['a, "x",1', "b, y,2"],
+        [f"k{number},x,1" for number in (*[0] * 70, *range(140))],
+    ],
+    ids=["plain", "quoted", "quotes within", "empty rows", "spaces", "many labels"],
+)
+def test_large_tables_of_labels_read_as_small_ones_do(rows, tmp_path, monkeypatch):
+    path, found = tmp_path / "table.csv", []
+    path.write_text("\n".join(["p,q,r", *rows * 3]))
+    for threshold in (float("inf"), 0):
+        monkeypatch.setattr("daglens.kernels.runtime._threshold", threshold)
+        found.append([decoded(path, rename={name: "v"}) for name in "pqr"])
+    assert found[0] == found[1]

@@ -41,6 +41,9 @@ EvidenceOption = Annotated[
 DoOption = Annotated[
     list[str] | None, typer.Option("--do", metavar="X=VALUE", help="Set a variable.")
 ]
+SamplesOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Estimate from N simulated rows, with an error.")
+]
 SeedOption = Annotated[int | None, typer.Option(min=0, help="Makes the random numbers repeatable.")]
 
 
@@ -64,9 +67,7 @@ def query(
         bool, typer.Option("--steps", help="Show the work, on a small model.")
     ] = False,
     joint: Annotated[bool, typer.Option("--joint", help="The full joint table.")] = False,
-    samples: Annotated[
-        int | None, typer.Option(metavar="N", help="Estimate from N simulated rows, with an error.")
-    ] = None,
+    samples: SamplesOption = None,
     seed: SeedOption = None,
     limit: LimitOption = None,
     as_json: JsonFlag = False,
@@ -112,6 +113,8 @@ def risks(
     unexposed: Annotated[
         str | None, typer.Option(metavar="VALUE", help="Default: the other.")
     ] = None,
+    samples: SamplesOption = None,
+    seed: SeedOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare crude, stratum-specific and interventional risks.
@@ -127,7 +130,19 @@ def risks(
         else outcome
     )
     names = chosen(m.graph, strata)
-    show(dl.compare_risks(m, exposure, event, names, exposed=exposed, unexposed=unexposed), as_json)
+    show(
+        dl.compare_risks(
+            m,
+            exposure,
+            event,
+            names,
+            exposed=exposed,
+            unexposed=unexposed,
+            samples=samples,
+            seed=seed,
+        ),
+        as_json,
+    )
 
 
 def sample(

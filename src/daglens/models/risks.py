@@ -9,6 +9,7 @@ from typing import Any
 from daglens.display import Displayable
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, listed, quoted
 from daglens.graphs.adjustment import adjustment_sets
+from daglens.models.estimates import Estimate
 from daglens.models.model import Model, require_model
 from daglens.models.premises import conditions
 from daglens.models.queries import expectation, in_order, listed_states, probability
@@ -51,6 +52,8 @@ def compare_risks(
     *,
     exposed: Any = None,
     unexposed: Any = None,
+    samples: int | None = None,
+    seed: int | None = None,
 ) -> RiskComparison:
     """The crude, stratum-specific and interventional risks, with their ratios and differences.
 
@@ -75,13 +78,14 @@ def compare_risks(
     if math.prod(map(len, states)) > MAX_STRATA:
         raise LimitError(f"{listed(names)} make more than {MAX_STRATA:,} strata. Name fewer.")
 
+    seeds = itertools.repeat(None) if seed is None else itertools.count(seed * 10_000)
+
     def risk(given: dict[str, Value], do: dict[str, Value]) -> Any:
+        how: dict[str, Any] = {"samples": samples, "seed": next(seeds)}
         try:
-            return (
-                expectation(m, str(outcome), given, do)
-                if event is None
-                else probability(m, event, given, do)
-            )
+            if event is None:
+                return expectation(m, str(outcome), given, do, **how)
+            return probability(m, event, given, do, **how)
         except ImpossibleEvidenceError:
             return None
 
@@ -92,9 +96,7 @@ def compare_risks(
             else risk(stratum | {exposure: arm}, {})
             for arm in arms
         )
-        both = one is not None and other is not None
-        ratio = divided(one, other) if both and other else None
-        return RiskRow(kind, stratum, one, other, ratio, one - other if both else None)
+        return RiskRow(kind, stratum, one, other, *_contrasts(one, other))
 
     within = [
         row(STRATUM, dict(zip(names, v, strict=True))) for v in itertools.product(*states) if v
@@ -104,6 +106,19 @@ def compare_risks(
     )
     occurring = tuple(r for r in within if (r.exposed, r.unexposed) != (None, None))
     return RiskComparison(label, exposure, *arms, row(CRUDE, {}), occurring, row(INTERVENTION, {}))
+
+
+def _contrasts(one: Any, other: Any) -> tuple[Any, Any]:
+    """The ratio and the difference. Simulated risks come from separate rows, so errors add."""
+    if one is None or other is None:
+        return None, None
+    ratio, difference = divided(one, other) if other else None, one - other
+    if not isinstance(one, Estimate):
+        return ratio, difference
+    errors = one.standard_error, other.standard_error
+    if ratio is not None:
+        ratio = Estimate(float(ratio), math.hypot(errors[0], ratio * errors[1]) / abs(other))
+    return ratio, Estimate(difference, math.hypot(*errors))
 
 
 def _present(m: Model, name: str) -> Value | None:

@@ -114,7 +114,7 @@ class ColumnBuilder:
             NUMERIC if self._reader else CATEGORICAL,
             levels,
             missing=1 - self._present / self._total,
-            constant=not self._identifier and len(levels) < 2 and self._low >= self._high,
+            constant=not self._identifier and len(levels) < 2 and bool(self._low >= self._high),
             identifier=self._identifier,
         )
 

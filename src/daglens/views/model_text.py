@@ -8,6 +8,8 @@ from typing import Any
 from daglens.errors import counted, listed, printable
 from daglens.views.words import View, bullets, grid, number, paragraph, sections, shown
 
+_SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
+
 
 def _value(value: Any) -> str:
     from daglens.models.values import value_text
@@ -123,6 +125,8 @@ def risks(found: Any, limit: int = 200) -> str:
         cells(f"under do({found.exposure})", found.intervention),
     ]
     crude, effect = found.crude.difference, found.intervention.difference
+    if hasattr(effect, "standard_error"):
+        return sections([*grid(rows), *_cut(found.strata, limit)], [_SIMULATED])
     biased = crude is not None and not math.isclose(crude, effect, rel_tol=1e-9, abs_tol=1e-12)
     reading = f"The crude comparison is {'not ' * biased}the effect of setting {found.exposure}."
     return sections(

@@ -8,6 +8,8 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from daglens.graphs.graph import MARKS
 
 LISTED = 1_000  # of a list that can be exponential, unless a limit is given
@@ -101,6 +103,8 @@ def plain(value: Any, limit: int | None = None) -> Any:
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if isinstance(value, np.generic):
+        return plain(value.item())
     if isinstance(value, Fraction):
         return float(value)
     if isinstance(value, frozenset):

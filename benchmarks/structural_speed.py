@@ -33,6 +33,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", help="a folder of BIF files")
     networks = common.read_networks(parser.parse_args().networks)
+    slowest_witness(networks[-1].graph)  # loading the compiled loops is not part of the times
     common.print_heading("network", "slowest of 30 witnesses, s")
     for network in networks:
         common.print_row(network.name, f"{slowest_witness(network.graph):.3f}")

@@ -42,6 +42,8 @@ _EXPORTS = {
     "formats.samples": "write_sample",
     "analysis.check": "Report check repairs",
     "analysis.repairs": "Repair Repairs",
+    "analysis.discovery.search": "discover",
+    "analysis.discovery.result": "Discovery",
     "formats.graph_files": "format_graph parse_graph read_graph write_graph",
     "formats.networkx": "from_networkx to_networkx",
     "views.drawing": "Drawing draw",

@@ -1,6 +1,8 @@
 from daglens.analysis.check import Report as Report
 from daglens.analysis.check import check as check
 from daglens.analysis.check import repairs as repairs
+from daglens.analysis.discovery.result import Discovery as Discovery
+from daglens.analysis.discovery.search import discover as discover
 from daglens.analysis.repairs import Repair as Repair
 from daglens.analysis.repairs import Repairs as Repairs
 from daglens.errors import CycleError as CycleError

@@ -28,7 +28,7 @@ def test_steps_joint_marginals_and_risks(run):
     assert marginals["distributions"]["I"][1]["exact"] == "1/13"
     assert "8/13" in run("risks", VACCINE, "V", "I=1").out
     assert "+/-" in run("query", VACCINE, "E[I]", "--samples", "1000").out
-    assert run("query", MODELS["M7"], "E[X2 | do(X1)]").out == "E[X2 | do(X1)] = 1 X1\n"
+    assert run("query", MODELS["M7"], "E[X2 | do(X1)]").out == "E[X2 | do(X1)] = X1\n"
 
 
 def test_fit_then_query_convert_and_sample(run, tmp_path):
@@ -49,7 +49,8 @@ def test_a_bare_graph_gives_data_that_it_fits(run, tmp_path):
     graph, rows, model = "u [latent]; a <- u -> b -> c", tmp_path / "rows.csv", tmp_path / "m.model"
     assert run("sample", graph, "--seed", 2, "-o", rows, "--save-model", model).status == 0
     assert rows.read_text().startswith("a,b,c\n")
-    assert "u <- Normal(0, 1)" in model.read_text()
+    assert "latent u <- Normal(0, 1)" in model.read_text()
+    assert run("sample", model, "--seed", 2).out == rows.read_text()
     checked = run("check", graph, rows, "--power")
     assert checked.status == 0
     assert "partial correlation of about 0.09" in " ".join(checked.out.split())

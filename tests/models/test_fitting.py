@@ -103,6 +103,15 @@ def test_separation_and_collinearity_are_reported():
     assert "exact linear function" in error_from(dl.fit, dl.parse_graph("x -> twice"), data)
 
 
+def test_a_level_without_complete_rows_is_named():
+    for level in "ac":
+        data = {
+            "x": list("abc") * 20,
+            "y": [None if x == level else k / 7 for k, x in enumerate("abc" * 20)],
+        }
+        assert f"No row that has y has x={level}" in str(dl.fit(dl.parse_graph("x -> y"), data))
+
+
 def test_a_fitted_model_loads_back_unchanged(tmp_path):
     truth = dl.parse_model(MIXED)
     graph = truth.graph.replace(exposure="a", positions={"a": (1.5, 2)})

@@ -125,7 +125,7 @@ def test_linear_gaussian_answers_agree_with_matrix_algebra():
         found = dl.posterior(model, f"v{y}", given, do)
         assert found.mean == pytest.approx(mean[y] + weights @ ([1, -0.5] - mean[[a, b]]))
         assert found.variance == pytest.approx(cov[y, y] - weights @ cov[[a, b], y])
-        line = dl.query(model, f"E[v{y} | v{a}, v{b}]", do=do).line
+        line = dl.query(model, f"E[v{y} | v{a}, v{b}]", do=do).value
         assert list(map(float, line.slopes.values())) == pytest.approx(weights)
         rows = dl.sample(model, 20_000, seed, given, do)
         assert rows[f"v{y}"].mean() == pytest.approx(found.mean, abs=4 * found.sd / 141)
@@ -250,3 +250,54 @@ def test_mangled_text_gives_a_model_or_a_clear_error():
         except dl.DaglensError:
             outcomes.add(None)
     assert outcomes == {3, None}
+
+
+@pytest.mark.parametrize(
+    "test", ["0.1*x <= 0.3", "0.1*x - 0.3 == 0", "floor(x*0.7/0.1) == 21", "x*0.1 % 0.3 == 0"]
+)
+def test_simulation_reads_decimals_as_exactly_as_queries_do(test):
+    finite = dl.parse_model(f"x <- DiscreteUniform(0, 9); t <- {test}")
+    rows = dl.sample(dl.parse_model(f"x <- min(Poisson(3), 9); t <- {test}"), 500, 0)
+    for x, t in rows.unique().rows():
+        assert t == dl.expectation(finite, "t", {"x": x})
+    tenths = dl.parse_model("x <- Poisson(3); y <- 0.1*x")
+    estimate = dl.query(tenths, "P(y <= 0.3)", samples=20_000, seed=0).value
+    assert estimate == pytest.approx(stats.poisson.cdf(3, 3), abs=0.015)
+
+
+def test_rounding_makes_no_states_of_its_own():
+    model = dl.parse_model(
+        "x <- DiscreteUniform(1, 6); one <- sin(x)^2 + cos(x)^2; r <- sqrt(x); zero <- r^2 - x;"
+        "same <- r^2; third <- x/3; flat <- log(7*x) - log(x)"
+    )
+    assert [len(model.states[name]) for name in ("one", "flat")] == [1, 1]
+    assert dl.probability(model, {"zero": 0}) == pytest.approx(1)
+    assert dl.probability(model, {"same": 2}) == pytest.approx(1 / 6)
+    assert dl.probability(model, {"third": 1 / 3}) == pytest.approx(1 / 6)
+    assert "cannot be decided" in error_from(dl.independent, model, "x", "one")
+
+
+def test_far_tails_and_large_binomials():
+    model = dl.parse_model("n <- Poisson(1000); z <- Normal(0, 1); b <- Binomial(50000, 0.01)")
+    assert dl.log_probability(model, {"n": 0}) == pytest.approx(-1000)
+    assert dl.query(model, "P(-1 < z <= 1)").value == pytest.approx(0.682689492)
+    assert dl.query(model, "P(z > 30)").value == pytest.approx(stats.norm.sf(30), rel=1e-9, abs=0)
+    assert dl.probability(model, {"b": 490}) == pytest.approx(stats.binom.pmf(490, 50_000, 0.01))
+    exact = dl.probability(dl.parse_model("x <- Binomial(1500, 0.01)"), {"x": 1})
+    assert exact == 15 * Fraction(99, 100) ** 1499
+    assert "limit" in error_from(
+        dl.expectation, dl.parse_model("x <- Normal(0, 1); y <- x*10^99*10^99"), "y"
+    )
+
+
+def test_formulas_by_stratum_and_densities_that_are_not_normal():
+    model = dl.parse_model(
+        "x <- exp(Normal(0, 1)); a <- Bernoulli(logistic(x)); y <- x*(1 + a) + 3*a + Exponential(1)"
+    )
+    lines = [
+        (row.result.intercept, row.result.slopes) for row in dl.query(model, "E[y | x, a]").rows
+    ]
+    assert lines == [(1, {"x": 1}), (4, {"x": 2})]
+    skewed = dl.parse_model("x <- Normal(0, 1); y <- x + Exponential(1)")
+    estimate = dl.expectation(skewed, "x", {"y": 0.9}, samples=50_000, seed=0)
+    assert abs(estimate - stats.truncnorm(-np.inf, -0.1, 1).mean()) < 4 * estimate.standard_error

@@ -8,7 +8,13 @@ from typing import Annotated
 
 import typer
 
-from daglens.cli import data_commands, file_commands, graph_commands, model_commands
+from daglens.cli import (
+    data_commands,
+    discover_command,
+    file_commands,
+    graph_commands,
+    model_commands,
+)
 from daglens.errors import DaglensError
 
 BAD_INPUT, INTERNAL_FAULT = 2, 3
@@ -20,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (data_commands, graph_commands, model_commands, file_commands):
+for module in (data_commands, discover_command, graph_commands, model_commands, file_commands):
     for command in module.COMMANDS:
         app.command()(command)
 

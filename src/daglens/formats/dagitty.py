@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Collection
 from typing import Any
 
 from lark import Token
@@ -9,7 +10,7 @@ from lark import Token
 from daglens.errors import ParseError
 from daglens.formats.draft import FLAG, written_attributes
 from daglens.formats.grammar import Reader
-from daglens.graphs.graph import MARKS, Attributes, Graph
+from daglens.graphs.graph import MARKS, Attributes, Graph, Pair
 from daglens.parsing import SPACE, WORD, in_quotes, unquote
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]+")
@@ -123,15 +124,15 @@ def _question_split_names(text: str) -> None:
             return
 
 
-def write(graph: Graph) -> str:
+def write(graph: Graph, undirected: Collection[Pair] | None = None) -> str:
     lines = [f"{written_name(key)}={in_quotes(value)}" for key, value in graph.attributes.items()]
     lines += [written_name(n) + _bracket(written_attributes(graph, n)) for n in graph.nodes]
     lines += [
-        f"{written_name(edge[0])} {edge[1]} {written_name(edge[2])}"
-        + _bracket(graph.edge_attributes.get(edge, {}))
+        f"{written_name(edge[0])} {'--' if edge[::2] in (undirected or ()) else edge[1]} "
+        f"{written_name(edge[2])}" + _bracket(graph.edge_attributes.get(edge, {}))
         for edge in graph.all_edges
     ]
-    return "\n".join(["dag {", *lines, "}\n"])
+    return "\n".join(["dag {" if undirected is None else "pdag {", *lines, "}\n"])
 
 
 def written_name(name: str) -> str:

@@ -1,13 +1,14 @@
 """Graphviz's DOT, with the single quotes of DiagrammeR. `dir=both` is a hidden common cause."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from lark import Token
 
 from daglens.formats.draft import FLAG, written_attributes
 from daglens.formats.grammar import Reader
-from daglens.graphs.graph import MARKS, Attributes, Graph
+from daglens.graphs.graph import MARKS, Attributes, Graph, Pair
 from daglens.parsing import SPACE, in_quotes, unquote
 
 _GRAMMAR = rf"""
@@ -114,7 +115,7 @@ def read(text: str) -> Graph:
     return graph.replace(positions=_flipped(graph)) if graph.positions else graph
 
 
-def write(graph: Graph) -> str:
+def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
     graph = graph.replace(positions=_flipped(graph))
     lines = [
         f"{_word(key)}={in_quotes(value)}" for key, value in graph.attributes.items() if key != "bb"
@@ -125,6 +126,7 @@ def write(graph: Graph) -> str:
     for edge in graph.all_edges:
         attributes = {k: v for k, v in graph.edge_attributes.get(edge, {}).items() if k != "pos"}
         look = {"dir": "both", "style": "dashed"} if edge[1] == "<->" else {}
+        look |= {"dir": "none"} if edge[::2] in undirected else {}
         lines.append(f"{in_quotes(edge[0])} -> {in_quotes(edge[2])}{_bracket(attributes | look)}")
     return "".join(["digraph {\n", *(f"  {line};\n" for line in lines), "}\n"])
 

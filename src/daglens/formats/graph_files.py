@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from daglens.errors import DaglensError, listed, located_in, quoted, require_choice
 from daglens.files import PathLike, read_text, write_text
@@ -12,6 +13,9 @@ from daglens.formats import bnlearn, csv_graphs, dagitty, dagitty_old, dot, ggda
 from daglens.formats.draft import refuse
 from daglens.graphs.graph import MARKS, Graph, packed_form
 from daglens.parsing import as_typed
+
+if TYPE_CHECKING:
+    from daglens.analysis.discovery.result import Discovery
 
 MAX_GRAPH_BYTES = 256 << 20
 
@@ -44,6 +48,11 @@ FORMATS = {
     "matrix": _Format(csv_graphs.write_matrix, csv_graphs.read, (), (".matrix.csv",)),
     "mermaid": _Format(mermaid.write, None, MARKS, (".mmd", ".mermaid")),
     "tikz": _Format(_write_tikz, None, (*MARKS, "positions"), (".tex", ".tikz")),
+}
+_PARTIAL_WRITERS: dict[str, Callable[..., str]] = {
+    "dagitty": dagitty.write,
+    "dot": dot.write,
+    "tetrad": tetrad.write,
 }
 _R_CALL = re.compile(
     r"""(?s)\s*([\w.]+\s*(<-|=)\s*)?(dagitty::)?dagitty\(\s*(?P<quote>['"])(?P<graph>.*)(?P=quote)\s*\)\s*"""
@@ -93,14 +102,18 @@ def format_by_name(path: PathLike) -> str | None:
     return "edges" if Path(path).suffix.lower() in (".csv", ".tsv") else None
 
 
-def format_graph(g: Graph, format: str = "dagitty") -> str:
+def format_graph(g: "Graph | Discovery", format: str = "dagitty") -> str:
     """The graph as text.
 
     What would change an answer is never dropped: an edge, a name, or a latent or selected mark that
     the format cannot hold is refused. Other marks and positions are left out with a logged warning.
     """
-    packed_form(g)
     require_choice("format", format, FORMATS)
+    if not isinstance(g, Graph) and hasattr(g, "as_drawn"):
+        require_partial_format(format)
+        return _PARTIAL_WRITERS[format](*g.as_drawn())
+    g = cast(Graph, g)
+    packed_form(g)
     lost = [part for part in _EVERYTHING if getattr(g, part) and part not in FORMATS[format].holds]
     for mark in ("latent", "selected"):
         if mark in lost:
@@ -117,7 +130,15 @@ def format_graph(g: Graph, format: str = "dagitty") -> str:
     return text
 
 
-def write_graph(g: Graph, path: PathLike, format: str | None = None) -> None:
+def require_partial_format(format: str) -> None:
+    if format not in _PARTIAL_WRITERS:
+        raise DaglensError(
+            f"The {format} format has no undirected edges. Use dagitty, dot or tetrad, or save one "
+            "DAG of the class."
+        )
+
+
+def write_graph(g: "Graph | Discovery", path: PathLike, format: str | None = None) -> None:
     """Save a graph, in the format that the file's name shows unless one is named."""
     write_text(path, format_graph(g, format or format_of_file(path)))
 

@@ -1,10 +1,11 @@
 """Tetrad's text: a line of nodes, latent ones in parentheses, then numbered edges."""
 
 import re
+from collections.abc import Collection
 
 from daglens.errors import quoted
 from daglens.formats.draft import Draft, lines_with_offsets, refuse
-from daglens.graphs.graph import Graph
+from daglens.graphs.graph import Graph, Pair
 
 _EDGE = re.compile(r"(?:\d+\.\s+)?(\S+)\s+([<o-]-[>o-])\s+(\S+)(\s.*)?")
 _SYMBOLS = {"-->": "->", "<--": "<-", "<->": "<->"}
@@ -38,13 +39,15 @@ def read(text: str) -> Graph:
     return draft.finish()
 
 
-def write(graph: Graph) -> str:
+def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
     for name in graph.nodes:
         if re.search(r"[\s;,]|^\(.*\)$|:$", name):
             raise refuse(f"the name {quoted(name)}", "Tetrad's format")
     nodes = ";".join(f"({name})" if name in graph.latent else name for name in graph.nodes)
     edges = [
-        f"{number}. {first} {'-->' if symbol == '->' else symbol} {second}\n"
+        f"{number}. {first} "
+        f"{'---' if (first, second) in undirected else '-->' if symbol == '->' else symbol} "
+        f"{second}\n"
         for number, (first, symbol, second) in enumerate(graph.all_edges, 1)
     ]
     return f"Graph Nodes:\n{nodes}\n\nGraph Edges:\n{''.join(edges)}"

@@ -18,6 +18,8 @@ SUMMARY_WIDTH = 10
 STRATUM, SIZE, OWN_G, EXCESS = range(4)
 PEAK_X, PEAK_Y, PEAK_COUNT, PEAK_ROW, PEAK_COLUMN, HEIGHT, WIDTH = range(4, 11)
 RECORD_WIDTH = 11
+# What a summary is to have beside G: bits that may be combined. Records need both.
+WITH_MOMENTS, WITH_CHI2 = 1, 2
 
 SMOOTH_VARIANCE = 30.0  # a count with more variance than this is treated as continuous
 _K_LOG_K = np.arange(4096) * np.log(np.maximum(np.arange(4096), 1))
@@ -108,11 +110,12 @@ def _null_moments(
 
 
 @kernel
-def _summarise(
+def summarise(
     keys: Array,
     counts: Array,
     x_levels: int,
     y_levels: int,
+    wanted: int,
     summary: Array,
     records: Array,
     margins: Array,
@@ -123,11 +126,13 @@ def _summarise(
     summary[LEAST_EXPECTED] = np.inf
     start = recorded = margin_count = 0
     while start < len(keys):
-        stratum = keys[start] // (x_levels * y_levels)
-        base = stratum * x_levels * y_levels
-        end, height, width, n = start, 0, 0, 0.0
+        base = keys[start] - keys[start] % (x_levels * y_levels)
+        end, height, width, n, x, filled_entropy = start, 0, 0, 0.0, 0, 0.0
         while end < len(keys) and keys[end] < base + x_levels * y_levels:
-            x, y = divmod(keys[end] - base, y_levels)
+            while keys[end] - base >= (x + 1) * y_levels:  # quicker than a division
+                x += 1
+            y = keys[end] - base - x * y_levels
+            filled_entropy += k_log_k(float(counts[end]))
             # Until the stratum is read, `rows` and `columns` hold the levels met.
             if row_of[x] == 0:
                 rows[height] = x
@@ -142,7 +147,9 @@ def _summarise(
         informative = height > 1 and width > 1
         g = chi2 = covered = 0.0
         peak, peak_score = start, -1.0
-        for cell in range(start, end if informative else start):
+        # G as a difference of entropies needs no logarithm, but loses digits in a large stratum.
+        by_cell = informative and (wanted & WITH_CHI2 or n >= len(_K_LOG_K))
+        for cell in range(start, end if by_cell else start):
             x, y = divmod(keys[cell] - base, y_levels)
             expected = row_of[x] * column_of[y] / n
             gap = counts[cell] - expected
@@ -151,7 +158,7 @@ def _summarise(
             covered += expected
             if gap * abs(gap) / expected > peak_score:
                 peak, peak_score = cell, gap * abs(gap) / expected
-        peak_x, peak_y = divmod(keys[peak] - base, y_levels)
+        peak_x, peak_y = divmod(keys[peak] - base, y_levels) if by_cell else (0, 0)
         peak_row, peak_column = row_of[peak_x], column_of[peak_y]
         least_row = least_column = n
         row_entropy = column_entropy = k_log_k(n)
@@ -169,7 +176,13 @@ def _summarise(
         summary[X_VARIES] += height > 1
         summary[Y_VARIES] += width > 1
         if informative:
-            mean, variance = _null_moments(rows, height, columns, width, n, work)
+            if not by_cell:
+                g = 2 * (filled_entropy + row_entropy + column_entropy - k_log_k(n))
+            mean, variance = (
+                _null_moments(rows, height, columns, width, n, work)
+                if wanted & WITH_MOMENTS
+                else (0.0, 0.0)
+            )
             summary[G] += max(g, 0.0)
             summary[CHI2] += chi2 + (n - covered if end - start < height * width else 0.0)
             summary[DF] += (height - 1) * (width - 1)
@@ -212,6 +225,14 @@ def summarise_tables(
     for table in range(len(summaries)):
         cells = slice(bounds[table], bounds[table + 1])
         x_levels, y_levels = shapes[table, 0], shapes[table, 1]
-        _summarise(
-            keys[cells], counts[cells], x_levels, y_levels, summaries[table], records, margins, work
+        summarise(
+            keys[cells],
+            counts[cells],
+            x_levels,
+            y_levels,
+            WITH_MOMENTS | WITH_CHI2,
+            summaries[table],
+            records,
+            margins,
+            work,
         )

@@ -19,7 +19,7 @@ ROW_MULTIPLE = 1_024  # callers pad their rows, with missing values, to a multip
 
 
 @kernel
-def _pack_level(codes: Array, level: int, packed: Array) -> None:
+def pack_level(codes: Array, level: int, packed: Array) -> None:
     # Any order of bits will do for counting, and this one makes a loop over whole bytes.
     packed[:] = 0
     for bit in range(8):
@@ -30,7 +30,7 @@ def _pack_level(codes: Array, level: int, packed: Array) -> None:
 
 
 @kernel
-def _stratum_masks(
+def stratum_masks(
     bits: Array, first_bitset: Array, levels: Array, given: Array, masks: Array
 ) -> None:
     masks[0] = ~np.uint64(0)
@@ -45,7 +45,7 @@ def _stratum_masks(
 
 
 @kernel
-def _count_bitsets(masks: Array, x_bits: Array, y_bits: Array, cells: Array) -> None:
+def count_bitsets(masks: Array, x_bits: Array, y_bits: Array, cells: Array) -> None:
     cell = 0
     for stratum in range(len(masks)):
         for x in range(len(x_bits)):
@@ -58,7 +58,7 @@ def _count_bitsets(masks: Array, x_bits: Array, y_bits: Array, cells: Array) -> 
 
 
 @kernel
-def _extend_keys(keys: Array, codes: Array, levels: int, extended: Array) -> None:
+def extend_keys(keys: Array, codes: Array, levels: int, extended: Array) -> None:
     """Append a digit to each row's key. A row with a missing value gets -1."""
     for row in range(len(codes)):
         key, code = np.int32(keys[row]), np.int32(codes[row])
@@ -66,15 +66,15 @@ def _extend_keys(keys: Array, codes: Array, levels: int, extended: Array) -> Non
 
 
 @kernel
-def _count_rows(keys: Array, counts: Array, cells: Array) -> None:
+def count_rows(keys: Array, counts: Array, cells: Array) -> None:
     if len(counts):
         for row in range(len(keys)):
             if keys[row] >= 0:
-                cells[keys[row]] += counts[row]
+                cells[np.uint32(keys[row])] += counts[row]
     else:
         for row in range(len(keys)):
             if keys[row] >= 0:
-                cells[keys[row]] += 1
+                cells[np.uint32(keys[row])] += 1
 
 
 @kernel
@@ -114,7 +114,7 @@ def count_tables(
         )
         for column in range(len(levels)):
             for level in range(levels[column] if first_bitset[column] >= 0 else 0):
-                _pack_level(
+                pack_level(
                     codes[column][rows], level, bits[first_bitset[column] + level].view(np.uint8)
                 )
         masks_for = keys_for = x_keys_for = -1
@@ -123,20 +123,20 @@ def count_tables(
             conditions, target = given[start : plan[table, GIVEN_END]], cells[plan[table, OFFSET] :]
             if by_bits[table]:
                 if masks_for != start:
-                    _stratum_masks(bits, first_bitset, levels, conditions, masks)
+                    stratum_masks(bits, first_bitset, levels, conditions, masks)
                     masks_for = start
                 x_bits = bits[first_bitset[x] : first_bitset[x] + levels[x]]
                 y_bits = bits[first_bitset[y] : first_bitset[y] + levels[y]]
-                _count_bitsets(masks[: plan[table, STRATA]], x_bits, y_bits, target)
+                count_bitsets(masks[: plan[table, STRATA]], x_bits, y_bits, target)
                 continue
             if keys_for != start:
                 stratum_keys[:] = 0
                 for column in conditions:
-                    _extend_keys(stratum_keys, codes[column][rows], levels[column], keys)
+                    extend_keys(stratum_keys, codes[column][rows], levels[column], keys)
                     stratum_keys, keys = keys, stratum_keys
                 keys_for, x_keys_for = start, -1
             if x_keys_for != x:
-                _extend_keys(stratum_keys, codes[x][rows], levels[x], x_keys)
+                extend_keys(stratum_keys, codes[x][rows], levels[x], x_keys)
                 x_keys_for = x
-            _extend_keys(x_keys, codes[y][rows], levels[y], keys)
-            _count_rows(keys, counts[rows], target)
+            extend_keys(x_keys, codes[y][rows], levels[y], keys)
+            count_rows(keys, counts[rows], target)

@@ -26,23 +26,23 @@ MAX_CASES = 10_000
 @dataclass(frozen=True, slots=True)
 class AnswerRow:
     values: Mapping[str, Value]  # of the variables that the query left open
-    result: Number | None  # None where these values cannot occur together
+    # A `Line` where a continuous variable is left open; None where these values cannot occur.
+    result: Number | Line | None
 
 
 @dataclass(frozen=True, repr=False)
 class Answer(Displayable):
-    """A `Fraction` among the results is exact. An open number gives a `line`, not rows."""
+    """A `Fraction` among the results is exact."""
 
     question: str
     rows: tuple[AnswerRow, ...]
-    line: Line | None = None
     log_evidence: float | None = None  # the natural log of the probability of what is given
     samples: int | None = None
     steps: Steps | None = None
 
     @property
-    def value(self) -> Number | None:
-        """The result, if the query left nothing open."""
+    def value(self) -> Any:
+        """The result, if there is just one."""
         return self.rows[0].result if len(self.rows) == 1 and not self.rows[0].values else None
 
     def __repr__(self) -> str:
@@ -88,20 +88,9 @@ def query(
         raise DaglensError("Steps show exact work, so they cannot go with samples.")
     open_names = [n for n, value in (*asked.given.items(), *asked.do.items()) if value is OPEN]
     written = _written(m, asked)
-    if (
-        asked.kind == "E"
-        and open_names
-        and samples is None
-        and m.states.keys().isdisjoint(open_names)
-    ):
-        known = premises(m, _closed(asked.given), _closed(asked.do))
-        open_do = [name for name in open_names if name in asked.do]
-        return Answer(
-            written, (), regression_line(known, next(iter(asked.about)), open_names, open_do)
-        )
     rows = tuple(_rows(m, asked, open_names, samples, seed))
     evidence = None if open_names or samples else _log_evidence(premises(m, asked.given, asked.do))
-    return Answer(written, rows, None, evidence, samples, worked_steps(m, asked) if steps else None)
+    return Answer(written, rows, evidence, samples, worked_steps(m, asked) if steps else None)
 
 
 def all_marginals(
@@ -120,6 +109,8 @@ def _closed(values: Mapping[str, Any]) -> dict[str, Any]:
 def _rows(
     m: Model, asked: Question, open_names: Sequence[str], samples: int | None, seed: int | None
 ) -> Iterator[AnswerRow]:
+    numbers = [n for n in open_names if n not in m.states and asked.kind == "E" and not samples]
+    open_names = [name for name in open_names if name not in numbers]
     states = [listed_states(m, name) for name in open_names]
     if math.prod(map(len, states)) > MAX_CASES:
         raise LimitError(f"The conditions have more than the limit of {MAX_CASES:,} combinations.")
@@ -127,11 +118,18 @@ def _rows(
     for values in itertools.product(*states):
         case = dict(zip(open_names, values, strict=True))
         given, do = (
-            {n: case[n] if v is OPEN else v for n, v in part.items()}
+            _closed({n: case.get(n, v) for n, v in part.items()})
             for part in (asked.given, asked.do)
         )
         try:
-            chosen = solver(premises(m, given, do), asked.about, samples, seed)
+            known = premises(m, given, do)
+            if numbers:
+                set_numbers = [name for name in numbers if name in asked.do]
+                yield AnswerRow(
+                    case, regression_line(known, min(asked.about), numbers, set_numbers)
+                )
+                continue
+            chosen = solver(known, asked.about, samples, seed)
             for own, result in _results(m, chosen, asked):
                 yield AnswerRow(case | own, Fraction(result) if isinstance(result, int) else result)
         except ImpossibleEvidenceError as error:

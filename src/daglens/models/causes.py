@@ -60,7 +60,11 @@ class CauseFinder:
     def _determinism(self, x: str, y: str, given: frozenset[str]) -> Cause | None:
         def cause(names: list[str], more: str = "") -> Cause:
             verb = "is" if len(names) == 1 else "are"
-            how = f"determined by {listed(sorted(given))}" if given else "constant"
+            enough = given
+            for spare in sorted(given):
+                if all(self._is_fixed(name, enough - {spare}) for name in names):
+                    enough -= {spare}
+            how = f"determined by {listed(sorted(enough))}" if enough else "constant"
             return Cause(DETERMINISM, f"{listed(names)} {verb} {how}{more}")
 
         if ends := [name for name in (x, y) if self._is_fixed(name, given)]:

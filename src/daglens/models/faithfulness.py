@@ -52,7 +52,8 @@ class Unfaithfulness(Displayable, Sequence[Unfaithful]):
 @dataclass(frozen=True, slots=True)
 class MarkovCheck:
     statement: Statement
-    holds: bool | None  # by computation; None where that cannot decide
+    holds: bool | None  # by computation; None where that is too large, or not exact
+    singly: bool = False  # if it is too large: whether it holds for each variable of y alone
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,10 +110,18 @@ def markov_properties(m: Model, max_given: int | None = None) -> MarkovPropertie
         for statement in _statements(m, x, y, size, separated=True)
     )
     local, separations = (
-        tuple(MarkovCheck(statement, _holds(judge, statement)) for statement in statements)
+        tuple(_verified(judge, statement) for statement in statements)
         for statements in (implications(m.graph, "local"), pairs)
     )
     return MarkovProperties(local, separations, depth, complete)
+
+
+def _verified(judge: Judge, statement: Statement) -> MarkovCheck:
+    if (holds := _holds(judge, statement)) is not None or len(statement.y) == 1:
+        return MarkovCheck(statement, holds)
+    parts = (Statement(statement.x, frozenset([y]), statement.given) for y in statement.y)
+    found = {_holds(judge, part) for part in parts}
+    return MarkovCheck(statement, False if False in found else None, found == {True})
 
 
 def _holds(judge: Judge, statement: Statement) -> bool | None:

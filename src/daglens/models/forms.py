@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from daglens.errors import NotExactError
-from daglens.models.values import Number, divided
+from daglens.models.values import Condition, Number, divided, holds, tests_of
 
 _ROUNDING = 1e-12  # the share of a float's terms under which their sum is taken as 0
 
@@ -51,6 +54,14 @@ class Form:
     @property
     def normal(self) -> bool:
         return all(source.normal for source in self.weights)
+
+    def fits_floats(self) -> bool:
+        """Whether its mean and variance can be given as floats."""
+        try:
+            spread = sum(float(w) ** 2 * float(s.variance) for s, w in self.weights.items())
+            return math.isfinite(spread + float(self.mean) ** 2)
+        except OverflowError:
+            return False
 
     def single_source(self) -> tuple[Source, Number, Number]:
         """The form as `shift + scale * draw`: the draw, the shift and the scale."""
@@ -108,3 +119,27 @@ def likelihood(seen: Form, value: Number) -> tuple[float, bool]:
     if source.continuous:
         return float(source.distribution.logpdf(draw)) - math.log(math.fabs(scale)), True
     return float(source.distribution.logpmf(draw)), False
+
+
+def log_chance(form: Form, condition: Condition) -> float:
+    """The bounds cut the line into points and intervals, each wholly in or out."""
+    source, shift, scale = form.single_source()
+    bounds = {
+        b for test, bound in tests_of(condition) for b in (bound if test == "in" else [bound])
+    }
+    cuts = sorted((float(divided(bound - shift, scale)), bound) for bound in bounds)
+    law, logs = source.distribution, [-math.inf]
+    for (low, below), (high, above) in pairwise([(-math.inf, None), *cuts, (math.inf, None)]):
+        if above is not None and holds(condition, above) and not source.continuous:
+            logs.append(law.logpmf(high))
+        if below is None or above is None:
+            inside: Number = -math.inf * scale if below is None else math.inf * scale
+        else:
+            inside = divided(below + above, 2)
+        if holds(condition, inside):
+            last = high if source.continuous or above is None else math.ceil(high) - 1
+            tail = low > source.mean
+            more, less = law.logsf([low, last]) if tail else law.logcdf([last, low])
+            if more > less:
+                logs.append(more + math.log(-math.expm1(less - more)))
+    return float(np.logaddexp.reduce(logs))

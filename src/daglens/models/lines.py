@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from daglens.errors import NotExactError, listed
+from daglens.models.finite import Elimination
 from daglens.models.forms import Form, covariance, given_value, mean_of, normal_source
 from daglens.models.mechanism import Effort, Mechanism, Outcomes
 from daglens.models.mixture import components
 from daglens.models.premises import Premises
-from daglens.models.values import Number
+from daglens.models.solving import idle_among
+from daglens.models.values import Number, Range
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ def regression_line(
 ) -> Line:
     """E[y] as a function of `names`, of which `set_names` are set and the rest are seen."""
     model = known.model.intervened(known.do).replaced(dict.fromkeys(set_names, _AnyValue()))
+    points = {n: value for n, value in known.given.items() if not isinstance(value, Range)}
+    idle = idle_among(model, [*names, *points], [y, *known.given])
+    set_names = [name for name in names if name in idle]
+    settled = {name: value for name, value in points.items() if name in idle}
+    if finite := {name: value for name, value in settled.items() if name in model.finite}:
+        Elimination(Premises(model, dict(finite), {})).run(())  # it must be possible
+    model = model.intervened(settled).replaced(dict.fromkeys(set_names, _AnyValue()))
     refusal = NotExactError(
         f"The mean of {y} is not known to be linear in {listed(names)}. Give each a value."
     )

@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from daglens.errors import DaglensError, LimitError, NotExactError, quoted
 from daglens.models.finite import Elimination, is_possible
-from daglens.models.forms import Form, covariance, given_value, likelihood, mean_of
+from daglens.models.forms import Form, covariance, given_value, likelihood, log_chance, mean_of
 from daglens.models.language.exact import TooManyValuesError
 from daglens.models.mechanism import Effort
 from daglens.models.model import Model
@@ -23,7 +25,6 @@ from daglens.models.values import (
     divided,
     holds,
     log_of,
-    tests_of,
 )
 
 MAX_COMPONENTS = 20_000
@@ -135,12 +136,7 @@ def _extended(before: Component, name: str, model: Model, effort: Effort) -> Ite
 def _seen(before: Component, name: str, condition: Condition) -> Component | None:
     form = before.values[name]
     if not isinstance(form, Form):
-        close = (
-            isinstance(form, float)
-            and isinstance(condition, Number)
-            and math.isclose(form, condition)
-        )
-        return before if close or holds(condition, form) else None
+        return before if holds(condition, form) else None
     if isinstance(condition, Range | str):
         raise NotExactError("a range of its values is given")
     log_likelihood, is_density = likelihood(form, condition)
@@ -173,25 +169,36 @@ class Mixture:
         ]
 
     def probability(self, event: Conditions) -> Number:
-        total: Number = 0
-        for component in components(self.premises, event, Effort()):
-            chance, used = component.weight, set[Any]()
+        return min(sum(w * (math.exp(log) if log else 1) for w, log in self._parts(event)), 1)
+
+    def log_probability(self, event: Conditions) -> float:
+        logs = [log_of(weight) + log for weight, log in self._parts(event)]
+        return min(float(np.logaddexp.reduce(logs, initial=-math.inf)), 0.0)
+
+    def _parts(self, event: Conditions) -> Iterator[tuple[Number, float]]:
+        """The weight of each component that allows the event, and the log of its chance there."""
+        try:
+            found = components(self.premises, event, Effort())
+        except PastExactLimitError as too_many:
+            try:
+                found = components(self.premises, event, Effort(linear=True))
+            except NotExactError:
+                raise too_many from None
+        for component in found:
+            log, used = 0.0, set[Any]()
             for name, condition in event.items():
                 if isinstance(value := component.values[name], Form):
                     try:
                         if not used.isdisjoint(value.weights):
                             raise NotExactError("the event is about several continuous variables")
                         used.update(value.weights)
-                        chance *= _chance_of(value, condition)
+                        log += log_chance(value, condition)
                     except NotExactError as reason:
                         raise no_exact_answer(name, reason) from None
                 elif not holds(condition, value):
-                    chance = 0
-            total += chance
-        return min(total, 1)
-
-    def log_probability(self, event: Conditions) -> float:
-        return log_of(self.probability(event))
+                    log = -math.inf
+            if log > -math.inf:
+                yield component.weight, log
 
     def mean(self, name: str) -> Number:
         return sum(weight * mean_of(value) for weight, value in self._numbers(name))
@@ -223,28 +230,3 @@ def mixed_covariance(parts: Sequence[tuple[Any, ...]]) -> Number:
         for weight, a, b in parts
     )
     return total
-
-
-def _chance_of(form: Form, condition: Condition) -> float:
-    """The bounds cut the line into points and intervals, each wholly in or out."""
-    source, shift, scale = form.single_source()
-    tests = tests_of(condition)
-    bounds = {b for relation, bound in tests for b in (bound if relation == "in" else [bound])}
-    cuts = sorted((float(divided(bound - shift, scale)), bound) for bound in bounds)
-    law, total = source.distribution, 0.0
-    mass = (lambda _: 0.0) if source.continuous else law.pmf
-    for (low, below), (high, above) in itertools.pairwise(
-        [(-math.inf, None), *cuts, (math.inf, None)]
-    ):
-        if above is not None and holds(condition, above):
-            total += mass(high)
-        if below is None or above is None:
-            inside: Number = -math.inf * scale if below is None else math.inf * scale
-        else:
-            inside = divided(below + above, 2)
-        if holds(condition, inside):
-            between = (
-                law.sf(low) - law.sf(high) if low > source.mean else law.cdf(high) - law.cdf(low)
-            )
-            total += max(between - (0 if above is None else mass(high)), 0)
-    return float(total)

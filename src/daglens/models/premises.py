@@ -20,6 +20,7 @@ from daglens.models.values import (
     find_state,
     holds,
     probability_text,
+    snapped,
 )
 
 Asked = Mapping[str, Any] | None  # a user's dict from names to values
@@ -108,7 +109,9 @@ def _value(m: Model, name: str, value: object) -> Value:
             raise unknown_name(value, list(map(str, states)), "state", quoted(name))
         return state
     number = _number(name, value)
-    return next((s for s in states if isinstance(s, float) and s == float(number)), number)
+    return next(
+        (s for s in states if isinstance(s, float) and snapped(s, number) == number), number
+    )
 
 
 def _number(name: str, value: object) -> Any:

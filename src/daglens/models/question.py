@@ -1,5 +1,6 @@
 """The text of a query, such as `P(I=1 | V=1, do(O=0))`, read into its parts."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -27,6 +28,9 @@ VALUE: /[^\s,|()\[\]{}"`][^,|()\[\]{}]*/
 QUOTED.2: /"(\\.|[^"\\])*"|'(\\.|[^'\\])*'(?=\s*[,|)\]}=<>!])|`[^`]*`/
 %ignore /\s+/
 """
+_BETWEEN = re.compile(
+    r"(?<![^(\[,|\s])([-+]?[\d./]+)\s*<(=?)\s*([^,|()<>=]+?)\s*<"
+)  # as in 0 < X <= 1
 _KINDS = {"p": "P", "pr": "P", "e": "E", "var": "Var", "cov": "Cov"}
 _RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _EXAMPLES = 'Queries look like "P(Y=1 | A=1, do(B=0))", "P(Y | A)" and "E[Y | do(A)]".'
@@ -44,6 +48,7 @@ class Question:
 
 def parse_question(text: str) -> Question:
     text = as_typed(text, "query").replace("\N{DIVIDES}", "|")
+    text = _BETWEEN.sub(r"\3>\2\1, \3<", text)
     try:
         tree: Any = _parser().parse(text)
     except UnexpectedInput as error:

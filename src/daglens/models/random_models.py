@@ -9,7 +9,7 @@ import numpy as np
 from daglens.errors import DaglensError, LimitError, listed, quoted, require_choice, require_whole
 from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph, Pair
-from daglens.models.language.parser import written_name
+from daglens.models.language.parser import written_line, written_name
 from daglens.models.language.reading import model_from_text
 from daglens.models.model import Model
 from daglens.models.values import as_number
@@ -44,9 +44,7 @@ def random_model(g: Graph, kind: str = "linear", seed: int | None = None) -> Mod
         if betas:
             logging.getLogger("daglens").warning("A %s model has no use for beta attributes.", kind)
         expressions = _by_votes(whole, random, 2 if kind == "binary" else 3)
-    order = [name for name in whole.families() if name not in g.packed.index]
-    lines = [f"noise {written_name(name)} <- {expressions.pop(name)}" for name in order]
-    lines += [f"{written_name(name)} <- {text}" for name, text in expressions.items()]
+    lines = [written_line(g, name, text) for name, text in expressions.items()]
     return model_from_text("\n".join(lines), g)
 
 

@@ -57,6 +57,15 @@ class _Design:
             x /= self.scale
             yield x, columns[self._names[0]], weights
 
+    def unseen(self, states: Mapping[str, States], parents: Sequence[str]) -> list[str]:
+        """The states of parents that no complete row has."""
+        shares = dict(zip(self._terms, self.centre[1:, 0].tolist(), strict=True))
+        for parent in states.keys() & parents:
+            first, *others = states[parent]
+            shares[parent, first] = 1 - sum(shares[parent, state] for state in others)
+        absent = (term for term, share in shares.items() if share * self.n < 0.5)
+        return sorted(f"{parent}={state}" for parent, state in absent if state is not None)
+
     def in_own_units(self, coefficients: Array) -> tuple[tuple[float, ...], ...]:
         slopes = coefficients / self.scale.T
         slopes[:, :1] -= slopes @ self.centre
@@ -82,6 +91,10 @@ def fit_regression(
     gram: Any = sum((x * w) @ x.T for x, _, w in design)
     rank = int(np.linalg.matrix_rank(gram, hermitian=True, rtol=_COLLINEAR))
     notices = [f"The parents of {name} are collinear, so their effects cannot be told apart."]
+    if unseen := design.unseen(states, parents):
+        notices = [
+            f"No row that has {name} has {listed(unseen)}, so its estimates there mean nothing."
+        ]
     notices *= rank <= len(terms)
     if name in states:
         coefficients, log_likelihood, settled = _logistic(design, outputs)

@@ -96,12 +96,24 @@ class Draws:
             kept, tried = kept + len(frame), tried + self._simulator.block_size
             if kept >= self._rows:
                 return
-            if tried >= _PATIENCE and kept < _RAREST * tried:
+            if (tried >= _PATIENCE or self._wants_a_point) and kept < _RAREST * tried:
                 raise DaglensError(
                     f"Only {kept} of {tried:,} simulated rows have "
                     f"{conditions_text(self._filters)}. That is too rare to sample. For a "
                     "continuous variable, give a range."
                 )
+
+    @property
+    def _wants_a_point(self) -> bool:
+        """One value of a variable with many is hit in the first rows, or never."""
+        return any(
+            not (
+                isinstance(value, Range)
+                or name in self._model.states
+                or self._model.mechanisms[name].whole
+            )
+            for name, value in self._filters.items()
+        )
 
     def labelled(self, frame: pl.DataFrame) -> pl.DataFrame:
         return frame.with_columns(

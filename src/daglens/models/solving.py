@@ -42,19 +42,24 @@ def solver(
     return Elimination(premises) if is_finite else Mixture(premises)
 
 
+def idle_among(model: Model, seen: Sequence[str], names: Collection[str]) -> list[str]:
+    """Those of `seen` whose own mechanisms have no bearing on the rest of `names`."""
+    planner = model.network.planner
+    roles = np.zeros(len(planner.index), np.uint8)
+    roles[[planner.index[name] for name in names]] = ASKED
+    roles[[planner.index[name] for name in seen]] = SEEN
+    needed = planner.needed(roles)
+    return [name for name in seen if not needed[planner.index[name]]]
+
+
 def simplified(premises: Premises, names: Collection[str]) -> Premises:
     """Seeing a value is the same as setting it, where how it arose says nothing about `names`."""
     model, given = premises.model, premises.given
     if model.finite.issuperset(given):
         return premises
     model = model.intervened(premises.do)
-    planner = model.network.planner
-    roles = np.zeros(len(planner.index), np.uint8)
-    for name in (*names, *given):
-        is_point = name in given and not isinstance(given[name], Range)
-        roles[planner.index[name]] = SEEN if is_point else ASKED
-    needed = planner.needed(roles)
-    idle: dict[str, Any] = {name: given[name] for name in given if not needed[planner.index[name]]}
+    points = [name for name in given if not isinstance(given[name], Range)]
+    idle: dict[str, Any] = {n: given[n] for n in idle_among(model, points, [*names, *given])}
     if not idle:
         return premises
     for name, value in idle.items():

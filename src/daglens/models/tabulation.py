@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from daglens.errors import NotExactError, ParseError
 from daglens.models.forms import Form
 from daglens.models.language.exact import MAX_EXACT_SUPPORT, TooManyValuesError
 from daglens.models.mechanism import Effort, Mechanism, Outcomes, ProbabilityTable, States
+from daglens.models.values import snapped
 
 MAX_ROWS = 20_000
 _MOST_CELLS = 4_000_000
@@ -49,14 +51,19 @@ def tabulate(
         raise faults[0]
     if continuous:
         return None, faults
-    states = mechanism.states or tuple(sorted(set().union(*rows)))
+    state_of: dict[Any, Any] = {}
+    for value in mechanism.states or sorted(set().union(*rows)):
+        last = next(reversed(state_of.values()), value)
+        state_of[value] = snapped(value, last) if effort.rounded and not mechanism.states else value
+    states = tuple(dict.fromkeys(state_of.values()))
     if len(states) > MAX_EXACT_SUPPORT or len(states) * count > _MOST_CELLS:
         raise TooManyValuesError(f"its table would have {len(states) * count:,} cells")
     place = {state: at for at, state in enumerate(states)}
     cells = np.zeros((count, len(states)), float if effort.rounded else object)
     for number, row in enumerate(rows):
         for value, chance in (row or {states[0]: 1}).items():
-            cells[number, place[value]] = chance
+            at = number, place[state_of[value]]
+            cells[at] = cells[at] + chance if cells[at] else chance
     cells.flags.writeable = False
     table = ProbabilityTable(states, cells.reshape(*map(len, parent_states), -1), mechanism.parents)
     table.parent_states, table.rounded = parent_states, effort.rounded

@@ -6,13 +6,17 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
 
 from daglens.errors import printable
 
 Number = int | Fraction | float
 Value = str | Number
+ROUNDING = 1e-13  # the share of a float that a few steps of arithmetic can get wrong
 
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -39,6 +43,14 @@ Condition = Value | Range
 Conditions = Mapping[str, Condition]
 
 
+def snapped(value: Any, target: Any) -> Any:
+    """`target` where a float differs from it only by rounding, as 0.1 * 3 does from 0.3."""
+    if hasattr(value, "shape") or hasattr(target, "shape"):
+        return np.where(abs(value - target) <= ROUNDING * abs(target), target, value)
+    rounded = isinstance(value, float) or isinstance(target, float)
+    return target if rounded and math.isclose(value, target, rel_tol=ROUNDING) else value
+
+
 def tests_of(condition: Condition) -> tuple[tuple[str, Any], ...]:
     return condition.tests if isinstance(condition, Range) else (("=", condition),)
 
@@ -48,7 +60,10 @@ def holds(condition: Condition, value: Any) -> Any:
     met = True
     for relation, bound in tests_of(condition):
         if hasattr(value, "shape"):
-            bound = list(map(float, bound)) if relation == "in" else float(bound)
+            bounds = list(map(float, bound if relation == "in" else [bound]))
+            value, bound = reduce(snapped, bounds, value), bounds if relation == "in" else bounds[0]
+        elif isinstance(value, float) and relation != "in":
+            value = snapped(value, bound)
         met = met & RELATIONS[relation](value, bound)
     return met
 
@@ -70,7 +85,9 @@ def as_number(value: object) -> Number | None:
     text = str(value).strip().replace("\N{MINUS SIGN}", "-")
     if (isinstance(value, str | Real) or hasattr(value, "as_tuple")) and _NUMERAL.fullmatch(text):
         number = Fraction(text)
-        return whole_if_possible(number) if abs(number) < 1e308 else None
+        if len(text) > 15 and float(simple := number.limit_denominator(1_000_000)) == value:
+            number = simple  # the float 1/3 stands for the fraction
+        return whole_if_possible(number) if abs(number) < 1e150 else None
     return None
 
 

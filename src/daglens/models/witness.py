@@ -16,7 +16,7 @@ from daglens.graphs.graph import Graph, Pair
 from daglens.graphs.paths import Path, PathFinder
 from daglens.graphs.separation import checked_sets, d_separated
 from daglens.models.independence import independent
-from daglens.models.language.parser import written_name
+from daglens.models.language.parser import written_line, written_name
 from daglens.models.language.reading import model_from_text
 from daglens.models.model import Model
 from daglens.names import Names
@@ -69,14 +69,11 @@ def _cut_down(arrows: list[Pair], x: str, y: str, conditions: frozenset[str]) ->
 
 def _assignments(g: Graph, tree: Graph) -> str:
     lines = [
-        f"{'noise ' * (name not in g.packed.index)}{written_name(name)} <- "
-        + (" xor ".join(map(written_name, parents)) or "Bernoulli(1/2)")
+        written_line(g, name, " xor ".join(map(written_name, parents)) or "Bernoulli(1/2)")
         for name, parents in tree.families().items()
     ]
     idle = [
-        f"{written_name(n)} <- {int(n in g.selected)}"
-        for n in g.nodes
-        if n not in tree.packed.index
+        written_line(g, n, f"{n in g.selected:d}") for n in g.nodes if n not in tree.packed.index
     ]
     if idle:
         lines += ["# The other variables play no part.", *_packed_lines(idle)]

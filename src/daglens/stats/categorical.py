@@ -35,27 +35,41 @@ def run(
 ) -> None:
     """Fill in `findings` for the questions with these numbers."""
     asked = [questions[number] for number in numbers.tolist()]
-    summaries = np.empty((len(asked), k.SUMMARY_WIDTH))
+    summaries = summaries_of(table, asked, advance)
+    n, g, chi2, df, mean, variance, greatest = summaries[:, : k.GREATEST_G + 1].T
+    findings.n[numbers], findings.df[numbers] = n, df
+    findings.statistic[numbers] = chi2 if test == "chi2" else g
+    findings.method[numbers], findings.p[numbers] = METHODS[test], p_values(summaries, test)
+    testable = ~np.isnan(findings.p[numbers])
+    findings.set_effects(*(column[testable] for column in (numbers, g, mean, variance, greatest)))
+    for at in np.flatnonzero(~testable).tolist():
+        findings.give_up(int(numbers[at]), _why_untestable(asked[at], summaries[at].tolist()))
+
+
+def summaries_of(
+    table: Table, questions: Sequence[Question], advance: Callable[[float], None]
+) -> Array:
+    summaries = np.empty((len(questions), k.SUMMARY_WIDTH))
 
     def summarise(job: Job) -> None:
         cells = job()
         summaries[cells.questions] = _summaries(cells)
 
-    for jobs in count_cells(table, asked, advance):
+    for jobs in count_cells(table, questions, advance):
         list(in_threads(summarise, jobs, worth_compiling(0)))
-    n, g, chi2, df, mean, variance, greatest = summaries[:, : k.GREATEST_G + 1].T
-    statistic = chi2 if test == "chi2" else g
-    testable = variance > 1e-7 * np.maximum(mean, 1) if test == "auto" else df > 0
+    return summaries
+
+
+def p_values(summaries: Array, test: str) -> Array:
+    """NaN where a table allows no test."""
+    _, g, chi2, df, mean, variance = summaries[:, : k.VARIANCE + 1].T
+    p = np.full(len(summaries), np.nan)
     if test == "auto":
-        p = calibrated_p(g[testable], mean[testable], variance[testable])
+        testable = variance > 1e-7 * np.maximum(mean, 1)
+        p[testable] = calibrated_p(g[testable], mean[testable], variance[testable])
     else:
-        p = chdtrc(df[testable], statistic[testable])
-    findings.n[numbers], findings.df[numbers], findings.statistic[numbers] = n, df, statistic
-    findings.method[numbers] = METHODS[test]
-    findings.p[numbers[testable]] = p
-    findings.set_effects(*(column[testable] for column in (numbers, g, mean, variance, greatest)))
-    for at in np.flatnonzero(~testable).tolist():
-        findings.give_up(int(numbers[at]), _why_untestable(asked[at], summaries[at].tolist()))
+        p[df > 0] = chdtrc(df[df > 0], (chi2 if test == "chi2" else g)[df > 0])
+    return p
 
 
 def calibrated_p(g: Array, mean: Array, variance: Array) -> Array:

@@ -50,7 +50,7 @@ def run(
             given: [at for z in given for at in range(start[z], start[z] + width[z])]
             for given in sets
         }
-        n, correlations = _correlations(table, names, holed)
+        n, correlations = correlations_of(table, names, holed)
         findings.n[members] = n
         by_size = defaultdict(list)
         for number in members:
@@ -59,18 +59,11 @@ def run(
         for size, plans in by_size.items():
             step = max(1, _BLOCK_CELLS // (size + 2) ** 2)
             for plan in (np.array(plans[at : at + step]) for at in range(0, len(plans), step)):
-                rows = plan[:, 1:]
-                _judge(
-                    correlations[rows[:, :, None], rows[:, None]],
-                    n,
-                    plan[:, 0],
-                    questions,
-                    findings,
-                )
+                _judge(correlations, plan[:, 1:].T, n, plan[:, 0], questions, findings)
     advance(len(numbers))
 
 
-def _correlations(table: Table, names: Sequence[str], holed: frozenset[str]) -> tuple[int, Array]:
+def correlations_of(table: Table, names: Sequence[str], holed: frozenset[str]) -> tuple[int, Array]:
     """On the rows that are complete in `holed`. A constant column has 0 on the diagonal."""
     levels = [len(table.columns[name].levels) for name in names]
     size = sum(max(count - 1, 1) for count in levels)
@@ -110,34 +103,53 @@ def _correlations(table: Table, names: Sequence[str], holed: frozenset[str]) -> 
     return n, covariances / spread / spread[:, None]
 
 
+def partial_correlations(correlations: Array, rows: Array, n: int) -> tuple[Array, Array, Array]:
+    """For each column of `rows`, which has the conditioning columns first and x and y last.
+
+    Returns r, or NaN where there is none; the rows to spare; and whether x has variance left.
+    """
+    size, flat, rows = len(rows), correlations.ravel(), rows.astype(np.intp, order="C")
+    # The upper triangle of each question's matrix, with an array over the questions in each cell.
+    cells = [
+        [flat.take(start + other) for other in rows[at:]]
+        for at, start in enumerate(rows * len(correlations))
+    ]
+    spare = np.full(rows.shape[1], n - 3)
+    for at, (pivot, *rest) in enumerate(cells[:-2]):
+        spare -= (useful := pivot > _DETERMINED)
+        inverse = useful / np.maximum(pivot, _DETERMINED)
+        for offset in range(size - at - 1):
+            slope = rest[offset] * inverse
+            for cell, above in zip(cells[at + 1 + offset], rest[offset:], strict=True):
+                cell -= slope * above
+    (x_left, shared), (y_left,) = cells[-2:]
+    usable = (x_left > _DETERMINED) & (y_left > _DETERMINED) & (spare > 0)
+    r = shared / np.sqrt(np.where(usable, x_left * y_left, np.nan))
+    return r.clip(-1 + 1e-16, 1 - 1e-16), spare, x_left > _DETERMINED
+
+
 def _judge(
-    stack: Array, n: int, numbers: Array, questions: Sequence[Question], findings: Findings
+    correlations: Array,
+    rows: Array,
+    n: int,
+    numbers: Array,
+    questions: Sequence[Question],
+    findings: Findings,
 ) -> None:
-    """Each matrix of `stack` has the conditioning columns first, and x and y last."""
-    rank = np.zeros(len(stack), np.int64)
-    while stack.shape[1] > 2:
-        pivot = stack[:, :1, :1]
-        rank += (useful := pivot > _DETERMINED).ravel()
-        stack = stack[:, 1:, 1:] - stack[:, 1:, :1] * stack[:, :1, 1:] * useful / np.where(
-            useful, pivot, 1
-        )
-    variances, spare = stack.diagonal(axis1=1, axis2=2), n - rank - 3
-    usable = (variances > _DETERMINED).all(axis=1) & (spare > 0)
+    r, spare, x_varies = partial_correlations(correlations, rows, n)
+    usable = ~np.isnan(r)
     for at in np.flatnonzero(~usable).tolist():
         *ends, given = questions[numbers[at]]
         fixed = (
             f"is an exact linear function of {listed(given)}"
-            if rank[at]
+            if spare[at] < n - 3
             else "is constant in the complete rows"
         )
-        reason = f"{ends[int(variances[at, 0] > _DETERMINED)]} {fixed}"
+        reason = f"{ends[int(x_varies[at])]} {fixed}"
         findings.give_up(
             int(numbers[at]), reason if spare[at] > 0 else f"only {n} complete rows are too few"
         )
-    numbers, root = numbers[usable], np.sqrt(spare[usable])
-    r = np.clip(
-        stack[usable, 0, 1] / np.sqrt(variances[usable].prod(axis=1)), -1 + 1e-16, 1 - 1e-16
-    )
+    numbers, r, root = numbers[usable], r[usable], np.sqrt(spare[usable])
     z = np.arctanh(r)
     findings.statistic[numbers], findings.df[numbers], findings.effect[numbers] = z * root, 1, r
     findings.p[numbers] = 2 * ndtr(-np.abs(z) * root)

@@ -13,7 +13,7 @@ import polars as pl
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
 from daglens.kernels.runtime import Array, in_threads
 from daglens.tables.builder import ColumnBuilder, Locate
-from daglens.tables.matching import loose, match_columns
+from daglens.tables.matching import loose, match_columns, renamed
 from daglens.tables.opening import open_source
 from daglens.tables.options import NUMERIC, TableOptions
 from daglens.tables.pieces import Piece
@@ -25,19 +25,36 @@ MAX_OBSERVATIONS = 10**12
 
 
 def load_table(
-    data: Any, variables: Sequence[str], options: TableOptions, advice: str = ""
+    data: Any,
+    variables: Sequence[str] | None,
+    options: TableOptions,
+    advice: str = "",
+    most_columns: int = 0,
 ) -> Table:
-    """`advice` is added to the error for a variable without a column, with its name for "{}"."""
-    if options.counts in variables:
+    """Without `variables`, every column that has a name, up to `most_columns` of them.
+
+    `advice` is added to the error for a variable without a column, with its name for "{}".
+    """
+    if options.counts in (variables or ()):
         raise DataError(f"{quoted(options.counts)} cannot be both a variable and the counts.")
     with _library_errors(data):
-        source = open_source(
-            data, [*variables, *filter(None, [options.counts]), *(options.rename or ())], options
-        )
+        hints = [*(variables or ()), *filter(None, [options.counts]), *(options.rename or ())]
+        source = open_source(data, hints, options)
         if not source.header:
             raise DataError("The table is empty: it has no columns.")
+        if variables is None:
+            variables = _all_variables(source.header, options)
+            if len(variables) > most_columns:
+                raise LimitError(f"The table has more than the limit of {most_columns:,} columns.")
         options = replace(options, decimal=options.decimal or source.decimal)
         return _read(source, variables, options, advice)
+
+
+def _all_variables(header: Sequence[str], options: TableOptions) -> list[str]:
+    names = renamed(header, options.rename or {})
+    if options.counts is not None and options.counts not in names:
+        names = [name for name in names if loose(name) != loose(options.counts)]
+    return sorted({name for name in names if name.strip() and name != options.counts})
 
 
 @contextmanager

@@ -33,10 +33,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> tuple[i
     return scores.index(best) if scores else 0, best[0]
 
 
-def match_columns(
-    wanted: Sequence[str], header: Sequence[str], rename: Mapping[str, str], advice: str
-) -> tuple[dict[str, int], list[str]]:
-    """The position of each wanted name's column, and notices of the matches that are not exact."""
+def renamed(header: Sequence[str], rename: Mapping[str, str]) -> list[str]:
     names = list(header)
     for column, variable in rename.items():
         if column not in header and variable in header:
@@ -48,6 +45,14 @@ def match_columns(
             variable if old == column else "" if new == variable == old else new
             for old, new in zip(header, names, strict=True)
         ]
+    return names
+
+
+def match_columns(
+    wanted: Sequence[str], header: Sequence[str], rename: Mapping[str, str], advice: str
+) -> tuple[dict[str, int], list[str]]:
+    """The position of each wanted name's column, and notices of the matches that are not exact."""
+    names = renamed(header, rename)
     exact, similar = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
     for position, name in enumerate(names):
         exact[name].append(position)

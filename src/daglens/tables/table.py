@@ -92,6 +92,26 @@ class Table:
             batches[name] = [part.view for part in np.split(joint, ends[:-1])]
         return replace(self, columns=columns, batches=batches)
 
+    def halves(self, count: int, seed: int) -> Iterator["Table"]:
+        """Tables in which each observation is kept with chance 1/2, whatever the rows' order."""
+        columns, counts = (
+            {name: self.read(name) for name in sorted(self.columns)},
+            self.read_counts(),
+        )
+        order = np.lexsort([*([] if counts is None else [counts]), *columns.values()])
+        random = np.random.default_rng(seed)
+        for _ in range(count):
+            times = random.binomial(1 if counts is None else counts[order], 0.5, self.rows)
+            times[0] += not times.any()
+            rows = order[times > 0]
+            yield Table(
+                self.columns,
+                {name: [column[rows].view] for name, column in columns.items()},
+                None if counts is None else [times[times > 0].view],
+                len(rows),
+                int(times.sum()),
+            )
+
     def read_counts(self) -> Array | None:
         return None if self.count_batches is None else _joined(self.count_batches)
 

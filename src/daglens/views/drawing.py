@@ -8,13 +8,14 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from daglens.errors import DaglensError, counted
 from daglens.files import PathLike, write_text
 from daglens.graphs.explain import explain
-from daglens.graphs.graph import Edge, Graph, packed_form
+from daglens.graphs.graph import Edge, Graph, Pair, packed_form
 from daglens.graphs.paths import Path
 from daglens.layout.arrange import arrange
 from daglens.layout.boxes import Box, text_width
@@ -24,6 +25,9 @@ from daglens.names import Names, name_set
 from daglens.statement import Statement
 from daglens.views import svg
 from daglens.views.svg import INK, Stroke
+
+if TYPE_CHECKING:
+    from daglens.analysis.discovery.result import Discovery
 
 ORANGE, BLUE = "#d55e00", "#0072b2"
 _OPEN, _BLOCKED = Stroke(ORANGE, 2.8), Stroke(BLUE, 1.7, "2 3")
@@ -47,13 +51,20 @@ class Drawing:
 
 
 def draw(
-    g: Graph, x: Names | None = None, y: Names | None = None, given: Names | None = None
+    g: "Graph | Discovery",
+    x: Names | None = None,
+    y: Names | None = None,
+    given: Names | None = None,
 ) -> Drawing:
-    """Draw `g`. With `x` and `y`, the open and the blocked paths between them are highlighted.
+    """Draw a graph, or what `discover` found. With `x` and `y`, their paths are highlighted.
 
     `given` is drawn as conditioned on; without it, the variables marked adjusted are.
     """
-    packed = packed_form(g)
+    if not isinstance(g, Graph) and hasattr(g, "as_drawn"):
+        graph, undirected = g.as_drawn()
+        conflicts = [(a, "->", b) for pair in g.conflicts for a, b in (pair, pair[::-1])]
+        return _drawing(graph, (), (), False, (), undirected, conflicts)
+    packed = packed_form(g := cast(Graph, g))
     if (x is None) != (y is None):
         raise DaglensError("To show paths, name both of their ends.")
     if x is None or y is None:
@@ -81,20 +92,22 @@ def _drawing(
     conditioned: Collection[str],
     truncated: bool,
     failed: Sequence[Edge],
+    undirected: Collection[Pair] = (),
+    conflicts: Collection[Edge] = (),
 ) -> Drawing:
     layout = arrange(g, failed)
     strokes = {edge: Stroke("#999") for edge in layout.routes} if paths or failed else {}
     strokes |= {edge: _BLOCKED for path in paths if not path.open for edge in _edges(path)}
     strokes |= {edge: _OPEN for path in paths if path.open for edge in _edges(path)}
+    strokes |= dict.fromkeys(conflicts, _FAILED)
     blocks = {name for path in paths for name in path.blocked_at}
     shapes = []
     for edge in sorted(layout.routes, key=lambda edge: strokes.get(edge, Stroke()).width):
         stroke = strokes.get(edge, Stroke())
         if edge[1] == "<->" and not stroke.dashes:
             stroke = Stroke(stroke.colour, stroke.width, "7 4")
-        shapes.append(
-            svg.curve(layout.routes[edge], stroke, (0, -1) if edge[1] == "<->" else (-1,))
-        )
+        heads = (0, -1) if edge[1] == "<->" else () if edge[::2] in undirected else (-1,)
+        shapes.append(svg.curve(layout.routes[edge], stroke, heads))
     shapes += [svg.curve(route, _FAILED, ()) for route in layout.extras]
     shapes += [
         svg.numbered(*spot, number, ORANGE) for number, spot in enumerate(_spots(layout.extras), 1)
@@ -117,6 +130,7 @@ def _drawing(
         "blocked path": _BLOCKED in strokes.values(),
         "blocks a path": blocks,
         "violation": failed,
+        "direction in conflict": conflicts,
         f"first {len(paths):,} paths only": truncated,
     }
     low, high = _bounds(layout.boxes.values(), [*layout.routes.values(), *layout.extras])
@@ -181,6 +195,7 @@ def _key(
         "open path": _OPEN,
         "blocked path": _BLOCKED,
         "violation": _FAILED,
+        "direction in conflict": _FAILED,
         "hidden common cause": Stroke(dashes="7 4"),
     }
     shapes, x, y, widest = [], left, bottom + 26, max(right, left + 300)

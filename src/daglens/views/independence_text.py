@@ -1,6 +1,7 @@
 """Independence in a model, faithfulness and the power of a check, as text."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any
 
 from daglens.errors import counted
@@ -67,14 +68,22 @@ def unfaithfulness(found: Any, limit: int = 30) -> str:
 
 
 def _checks(title: str, checks: Sequence[Any], limit: int) -> list[str]:
-    words = {True: "holds", False: "FAILS", None: "cannot be computed"}
+    words = {True: "holds", False: "FAILS", None: "too large, or not exact"}
     verified = sum(check.holds is True for check in checks)
-    rows = [[formula(check.statement), words[check.holds]] for check in checks[:limit]]
+    rows = [
+        [
+            shorten(formula(c.statement), 64, placeholder=" ..."),
+            "holds for each on its own" if c.singly else words[c.holds],
+        ]
+        for c in checks[:limit]
+    ]
     tally = (
         f"{verified:,} of {len(checks):,} verified by computation"
         if checks
         else "nothing to verify"
     )
+    if singly := sum(check.singly for check in checks):
+        tally += f", and {singly:,} larger ones for each variable on its own"
     more = [f"  ... and {len(checks) - limit:,} more"] * (len(checks) > limit)
     return [paragraph(f"{title}: {tally}."), *grid(rows), *more]
 

@@ -25,6 +25,9 @@ def _result(result: Any) -> list[str]:
     """As a fraction and as a decimal, or as an estimate and its error."""
     if result is None:
         return ["undefined", "(this cannot occur)"]
+    if hasattr(result, "slopes"):
+        slopes = [(slope, f" {shown(name)}") for name, slope in result.slopes.items()]
+        return [_polynomial([(result.intercept, ""), *slopes]), ""]
     if hasattr(result, "standard_error"):
         return [f"{result:.4g}", f"+/- {result.standard_error:.2g}"]
     decimal = number(float(result))
@@ -49,9 +52,6 @@ def _cut(rows: Sequence[Any], limit: int) -> list[str]:
 
 def answer(found: Any, limit: int = 200) -> str:
     question = printable(found.question)
-    if found.line:
-        slopes = [(slope, f" {shown(name)}") for name, slope in found.line.slopes.items()]
-        return f"{question} = {_polynomial([(found.line.intercept, ''), *slopes])}"
     if found.value is not None:
         result = [f"{question} = {' '.join(_result(found.value))}".rstrip()]
     else:
@@ -65,7 +65,11 @@ def answer(found: Any, limit: int = 200) -> str:
 
 
 def _polynomial(terms: Sequence[tuple[Any, str]]) -> str:
-    parts = [f"{'-' if k < 0 else '+'} {number(abs(k))}{name}" for k, name in terms if k]
+    parts = [
+        f"{'-' if k < 0 else '+'} {name[1:] if name and abs(k) == 1 else number(abs(k)) + name}"
+        for k, name in terms
+        if k
+    ]
     text = " ".join(parts) or "+ 0"
     return text[2:] if text[0] == "+" else f"-{text[2:]}"
 
@@ -89,11 +93,7 @@ def _steps(steps: Any) -> list[list[str]]:
     second += grid([["", *names, *steps.factors, "product"], *rows])
     third = ["3. Add, and divide by the probability of the conditions:"]
     for q in steps.quotients:
-        above = (
-            _polynomial([(times, f"*t{k}") for k, times in q.above])
-            .replace(" 1*", " ")
-            .removeprefix("1*")
-        )
+        above = _polynomial([(times, f"*t{k}") for k, times in q.above])
         below = " + ".join(f"t{k}" for k in q.below)
         label = f"{_assigned(q.values)}: " if q.values else ""
         sums = f"({above}) / ({below}) = ({number(q.numerator)}) / ({number(q.denominator)})"

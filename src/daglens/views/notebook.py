@@ -25,6 +25,8 @@ def notebook_html(result: Any) -> str:
 
 
 def _picture(result: Any) -> Drawing | None:
+    if hasattr(result, "as_drawn"):
+        return draw(result) if len(result.nodes) <= _MOST_NODES else None
     graph = (
         result.effect.graph
         if isinstance(result, AdjustmentSets)

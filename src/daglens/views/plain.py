@@ -49,6 +49,8 @@ def _implications(found: Any, limit: int | None) -> dict[str, Any]:
 
 def _number(value: Any) -> dict[str, Any]:
     """A result as a float, with its fraction if it is exact, or its error if it is simulated."""
+    if hasattr(value, "slopes"):
+        return {"value": None, "line": value}
     exact = isinstance(value, Fraction | int)
     return {
         "value": None if value is None else float(value),
@@ -91,6 +93,15 @@ _SPECIAL: dict[str, Callable[[Any, int | None], dict[str, Any]]] = {
         _fields(found)
         | {"distributions": {name: _distribution(d) for name, d in found.distributions.items()}}
     ),
+    "Discovery": lambda found, _: (
+        _fields(found)
+        | {
+            "stability": found.stability
+            and [{"pair": pair, **_fields(shares)} for pair, shares in found.stability.items()],
+            "reasons": [found.why(*pair) for pair in (*found.directed, *found.undirected)],
+        }
+    ),
+    "Comparison": lambda found, _: {"distance": found.distance} | _fields(found),
     "Power": lambda power, _: {"median": power.median} | _fields(power),
     "Implications": _implications,
     "EquivalenceClass": lambda found, _: {"size": found.size} | _fields(found),

@@ -4,6 +4,7 @@ from typing import Any
 
 from daglens.views import (
     adjustment_text,
+    discovery_text,
     graph_text,
     independence_text,
     model_text,
@@ -17,6 +18,7 @@ _VIEWS: dict[str, View] = {
     name: view
     for module in (
         adjustment_text,
+        discovery_text,
         graph_text,
         independence_text,
         model_text,

@@ -10,7 +10,7 @@ from daglens.errors import ParseError
 from daglens.kernels.runtime import Array
 from daglens.models.forms import Form
 from daglens.models.language.exact import outcomes
-from daglens.models.language.families import FAMILIES
+from daglens.models.language.families import FAMILIES, STANDARD_FORMS
 from daglens.models.language.operators import LIKE_ARGUMENTS, OPERATORS, REAL, TOO_LARGE, TRUTH
 from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
 from daglens.models.language.vectors import simulate
@@ -30,7 +30,10 @@ class Assignment(Mechanism):
 
     def outcomes(self, values: Mapping[str, Any], effort: Effort) -> Outcomes:
         try:
-            return outcomes(self.expression, values, effort)
+            found = outcomes(self.expression, values, effort)
+            if any(isinstance(value, Form) and not value.fits_floats() for value in found):
+                raise Fault(TOO_LARGE, self.expression.offset)
+            return found
         except Fault as fault:
             known = {p: values[p] for p in self.parents if not isinstance(values[p], Form)}
             raise self._error(fault, known) from None
@@ -39,12 +42,16 @@ class Assignment(Mechanism):
         return self._simulated(rows, random, {})
 
     def log_density(self, rows: Rows, random: np.random.Generator, value: float) -> Array | None:
-        """Known where one normal draw is only scaled and shifted on its way to the result."""
-        if (noise := _outermost_normal(self.expression)) is None:
+        """Known where one continuous draw is only scaled and shifted on its way to the result."""
+        if (noise := _outermost_draw(self.expression)) is None:
             return None
-        mean = self._simulated(rows, copy.deepcopy(random), {noise: 0.0})
-        sd = np.abs(self._simulated(rows, random, {noise: 1.0}) - mean)
-        return -(((value - mean) / sd) ** 2) / 2 - np.log(sd) if sd.all() else None
+        start = self._simulated(rows, copy.deepcopy(random), {noise: 0.0})
+        scale = self._simulated(rows, random, {noise: 1.0}) - start
+        if not scale.all():
+            return None
+        return np.asarray(
+            STANDARD_FORMS[noise.name][1]((value - start) / scale) - np.log(np.abs(scale))
+        )
 
     def _simulated(self, rows: Rows, random: np.random.Generator, fixed: dict[Any, Any]) -> Array:
         values = {parent: rows.numbers(parent) for parent in self.parents}
@@ -98,10 +105,10 @@ def _is_whole(node: Node, whole_parents: Collection[str]) -> bool:
     return all(_is_whole(part, whole_parents) for part in node.parts[node.kind == IF :])
 
 
-def _outermost_normal(node: Node) -> Node | None:
+def _outermost_draw(node: Node) -> Node | None:
     if node.kind == DRAW:
-        return node if node.name == "Normal" else None
+        return node if node.name in STANDARD_FORMS else None
     if node.kind == APPLY and node.name in ("+", "negative", "*", "/"):
         parts = node.parts[:1] if node.name == "/" else node.parts
-        return next(filter(None, map(_outermost_normal, parts)), None)
+        return next(filter(None, map(_outermost_draw, parts)), None)
     return None

@@ -15,7 +15,7 @@ from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import MAX_DIGITS, OPERATORS, TOO_LARGE, Rule
 from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, Fault, Node
 from daglens.models.mechanism import Effort, Outcomes
-from daglens.models.values import Number, divided, value_text, whole_if_possible
+from daglens.models.values import ROUNDING, Number, divided, snapped, value_text, whole_if_possible
 
 MAX_EXACT_SUPPORT = 20_000
 _MOST_BITS = MAX_DIGITS * math.log2(10)
@@ -94,13 +94,22 @@ def applied(node: Node, arguments: Sequence[Any]) -> Linear:
     require(operator.rules, arguments, node)
     try:
         value: Number = whole_if_possible(operator.exact(*arguments))
-        if math.isfinite(value) and value.as_integer_ratio()[1].bit_length() < _MOST_BITS:
+        if type(value) is float and math.isfinite(value):
+            value = _without_dust(value, arguments if node.name == "+" else ())
+        if math.fabs(value) < 1e150 and value.as_integer_ratio()[1].bit_length() < _MOST_BITS:
             return value
     except OverflowError:
         pass
     except Fault as fault:
         raise Fault(fault.problem, node.offset) from None
     raise Fault(TOO_LARGE, node.offset)
+
+
+def _without_dust(value: float, terms: Sequence[Number]) -> float:
+    """sqrt(2)^2 is 2, and a sum that all but cancels is 0."""
+    if any(abs(value) <= ROUNDING * math.fabs(term) for term in terms):
+        return 0.0
+    return float(snapped(value, float(f"{value:.8g}")))
 
 
 def _applied_to_forms(node: Node, first: Any, second: Any = None) -> Linear:

@@ -48,6 +48,10 @@ def _draw_categorical(random: np.random.Generator, rows: int, *chances: Any) -> 
     return sum((uniform >= bound for bound in itertools.accumulate(chances[:-1])), np.zeros(rows))
 
 
+def _bits(number: Number) -> int:
+    return number.as_integer_ratio()[1].bit_length()
+
+
 def _binomial_outcomes(n: Number, p: Number) -> Iterable[tuple[Number, Number]]:
     trials, ways, chance = int(n), 1, Fraction(p)
     for k in range(trials + 1):
@@ -94,7 +98,7 @@ FAMILIES = {
         ),
         lambda n, p: Source("binom", (n, p), n * p, n * p * (1 - p)),
         lambda random, rows, n, p: random.binomial(np.int64(n), p, rows),
-        lambda n, p: (n + 1) * max(1, n // 100),  # its fractions grow with n
+        lambda n, p: (n + 1) * max(1, n * _bits(p) // 2_000),  # its fractions grow with n
         _binomial_outcomes,
     ),
     "DiscreteUniform": Family(
@@ -138,4 +142,14 @@ FAMILIES = {
         lambda random, rows, rate: random.standard_exponential(rows) / rate,
         whole=False,
     ),
+}
+
+# Each continuous draw as a function of a standard one, and its log density less a constant.
+STANDARD_FORMS: dict[str, tuple[Callable[..., Any], Callable[[Any], Any]]] = {
+    "Normal": (lambda z, mean, sd: mean + sd * z, lambda z: -z * z / 2),
+    "Uniform": (
+        lambda u, a, b: a + (b - a) * u,
+        lambda u: np.where((u >= 0) & (u <= 1), 0, -np.inf),
+    ),
+    "Exponential": (lambda e, rate: e / rate, lambda e: np.where(e >= 0, -e, -np.inf)),
 }

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from daglens.models.language.syntax import Fault
-from daglens.models.values import RELATIONS, Number, divided, log_of
+from daglens.models.values import RELATIONS, Number, divided, log_of, snapped
 
 MAX_EXPONENT = 1_000
 MAX_DIGITS = 3_000
-TOO_LARGE = f"a number here is past the limit of 1e308, or of {MAX_DIGITS:,} digits in a fraction"
+TOO_LARGE = f"a number here is past the limit of 1e150, or of {MAX_DIGITS:,} digits in a fraction"
 
 Rule = tuple[Callable[..., Any], str]  # a test of the arguments, and the fault where it fails
 WHOLE, LIKE_ARGUMENTS, REAL, TRUTH = range(4)
@@ -70,6 +70,23 @@ def _irrational(function: Callable[[Any], Any], at: Number, value: Number) -> Ca
     return lambda x: value if x == at and not isinstance(x, float) else float(function(x))
 
 
+def _despite_rounding(relation: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda left, right: relation(snapped(left, right), right)
+
+
+def _whole(number: Any) -> Any:
+    """The same, but whole if it misses that only by rounding."""
+    return snapped(number, np.rint(number) if hasattr(number, "shape") else round(number))
+
+
+def _floor_divided(top: Any, bottom: Any) -> Any:
+    return np.floor(_whole(top / bottom))
+
+
+def _remainder(top: Any, bottom: Any) -> Any:
+    return top - snapped(bottom * _floor_divided(top, bottom), top)
+
+
 def _test(function: Callable[..., Any], arity: int = 2) -> Operator:
     return Operator(lambda *x: int(function(*x)), lambda *x: function(*x) * 1.0, arity, TRUTH)
 
@@ -80,8 +97,10 @@ OPERATORS = {
     "negative": Operator(operator.neg, operator.neg, 1, LIKE_ARGUMENTS),
     "*": Operator(operator.mul, operator.mul, 0, LIKE_ARGUMENTS),
     "/": Operator(divided, operator.truediv, 2, REAL, (_DIVISOR,)),
-    "//": Operator(operator.floordiv, operator.floordiv, 2, WHOLE, (_DIVISOR,)),
-    "%": Operator(operator.mod, operator.mod, 2, LIKE_ARGUMENTS, (_DIVISOR,)),
+    "//": Operator(
+        lambda a, b: math.floor(_whole(divided(a, b))), _floor_divided, 2, WHOLE, (_DIVISOR,)
+    ),
+    "%": Operator(operator.mod, _remainder, 2, LIKE_ARGUMENTS, (_DIVISOR,)),
     "^": Operator(
         _power,
         operator.pow,
@@ -92,7 +111,11 @@ OPERATORS = {
             (lambda base, power: (base >= 0) | (power % 1 == 0), "{0} has no real root"),
         ),
     ),
-    **{relation: _test(test) for relation, test in RELATIONS.items() if relation != "in"},
+    **{
+        relation: _test(_despite_rounding(test))
+        for relation, test in RELATIONS.items()
+        if relation != "in"
+    },
     "not": _test(lambda x: x == 0, 1),
     "xor": _test(lambda x, y: (x != 0) != (y != 0), 0),
 }
@@ -106,8 +129,8 @@ FUNCTIONS = {
     "sin": Operator(_irrational(math.sin, 0, 0), np.sin),
     "cos": Operator(_irrational(math.cos, 0, 1), np.cos),
     "abs": Operator(abs, np.abs, 1, LIKE_ARGUMENTS),
-    "floor": Operator(math.floor, np.floor, 1, WHOLE),
-    "ceil": Operator(math.ceil, np.ceil, 1, WHOLE),
+    "floor": Operator(lambda x: math.floor(_whole(x)), lambda x: np.floor(_whole(x)), 1, WHOLE),
+    "ceil": Operator(lambda x: math.ceil(_whole(x)), lambda x: np.ceil(_whole(x)), 1, WHOLE),
     "min": Operator(min, np.minimum, 0, LIKE_ARGUMENTS),
     "max": Operator(max, np.maximum, 0, LIKE_ARGUMENTS),
 }

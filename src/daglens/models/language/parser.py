@@ -9,6 +9,7 @@ from typing import Any, cast
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from daglens.errors import ParseError, listed, nearest, quoted
+from daglens.graphs.graph import Graph
 from daglens.models.language.exact import applied, require
 from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import FUNCTIONS, OPERATORS, TOO_LARGE
@@ -20,11 +21,10 @@ MAX_NESTING = 100
 
 _PLAIN_NAME = rf"[^\W\d]({WORD})?"
 _QUOTED = r'"(\\.|[^"\\\n])*"|`[^`\n]*`'
-_KEYWORDS = frozenset(["noise", "if", "then", "else", "and", "or", "not", "xor"])
+_KEYWORDS = frozenset(["if", "then", "else", "and", "or", "not", "xor"])
 _GRAMMAR = rf"""
 start: (line | END)*
-line: [NOISE] (NAME | QUOTED) ASSIGN value END
-    | NOISE ASSIGN value END -> line_named_noise
+line: [MARK] (NAME | QUOTED) ASSIGN value END
 ?value: either
     | either IF either "else" value -> value_if
     | IF either "then" value "else" value -> if_then
@@ -44,7 +44,7 @@ line: [NOISE] (NAME | QUOTED) ASSIGN value END
     | "(" value ")"
 arguments: [value ("," value)*]
 
-NOISE: "noise"
+MARK.2: /(noise|latent|selected)(?=[ \t]+["`\w])/
 IF: "if"
 OR: "or"
 XOR: "xor"
@@ -71,7 +71,7 @@ _CALLABLE = {name.lower(): name for name in (*FAMILIES, *FUNCTIONS, "xor", "ifel
 class Line:
     name: str
     offset: int
-    noise: bool
+    mark: str  # "noise", "latent", "selected" or ""
     expression: Node
     text: str  # of the expression
 
@@ -79,6 +79,13 @@ class Line:
 def written_name(name: str) -> str:
     """A name as the language spells it."""
     return name if re.fullmatch(_PLAIN_NAME, name) and name not in _KEYWORDS else in_quotes(name)
+
+
+def written_line(g: Graph, name: str, expression: str) -> str:
+    """An assignment in a model on `g`. What is no variable of `g` is noise."""
+    marks = [mark for mark in ("selected", "latent") if name in getattr(g, mark)]
+    start = marks[:1] if name in g.packed.index else ["noise"]
+    return " ".join([*start, written_name(name), "<-", expression])
 
 
 def parse_lines(text: str) -> list[Line]:
@@ -163,12 +170,9 @@ class _Builder(Transformer[Any, Any], threading.local):
         return [item for item in items if isinstance(item, Line)]
 
     def line(self, items: list[Any]) -> Line:
-        noise, name, arrow, value, end = items
+        mark, name, arrow, value, end = items
         text = " ".join(self.text[arrow.end_pos : end.start_pos].split())
-        return Line(unquote(name), name.start_pos, noise is not None, value, text)
-
-    def line_named_noise(self, items: list[Any]) -> Line:
-        return self.line([None, *items])
+        return Line(unquote(name), name.start_pos, str(mark or ""), value, text)
 
     def value_if(self, items: list[Any]) -> Node:
         value, word, test, otherwise = items

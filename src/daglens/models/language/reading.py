@@ -24,7 +24,7 @@ def model_from_text(text: str, like: Graph | None = None) -> Model:
         problem = f"these assignments go round in a cycle: {' -> '.join(error.cycle)}."
         located = ParseError.at(text, lines[error.cycle[0]].offset, problem)
         raise CycleInTextError.of(located, error.cycle) from None
-    noise = {name for name, line in lines.items() if line.noise}
+    noise = {name for name, line in lines.items() if line.mark == "noise"}
     if len(noise) == len(lines):
         raise DaglensError("The model has no variables. Write lines such as X <- Bernoulli(1/2).")
     integers: set[str] = set()
@@ -43,6 +43,7 @@ def model_from_text(text: str, like: Graph | None = None) -> Model:
     graph = (like or Graph()).replace(
         edges=[edge for edge in whole.edges if edge[0] not in noise],
         nodes=[n for n in (*(like.nodes if like else ()), *lines) if n in lines and n not in noise],
+        **{mark: [n for n in lines if lines[n].mark == mark] for mark in ("latent", "selected")},
         bidirected=sorted(pair for names in users.values() for pair in combinations(names, 2)),
     )
     return Model(assignments, graph, text=text)
@@ -70,7 +71,7 @@ def _by_name(text: str, lines: list[Line]) -> dict[str, Line]:
                 guess = nearest(node.name, named.keys() - {line.name})
                 hint = f" Did you mean {quoted(guess)}?" if guess else ""
                 raise ParseError.at(text, node.offset, f"{quoted(node.name)} is not defined.{hint}")
-            if node.kind == NAME and line.noise and not named[node.name].noise:
+            if node.kind == NAME and line.mark == "noise" != named[node.name].mark:
                 problem = f"a noise term cannot depend on the variable {quoted(node.name)}."
                 raise ParseError.at(text, node.offset, problem)
     return named

@@ -1,0 +1,107 @@
+"""`discover` beside the PC of andrey-core and causal-learn, on the same frame and test."""
+
+import argparse
+import multiprocessing
+import tracemalloc
+import warnings
+from functools import partial
+
+import pandas as pd
+
+import daglens as dl
+
+import common
+
+PEER_TESTS = {"g2": "gsq", "chi2": "chisq", "fisherz": "fisherz"}
+
+
+def coded(frame):
+    return pd.DataFrame({series.name: series.to_physical().to_numpy() for series in frame})
+
+
+def by_andrey(frame, test):
+    import andrey
+
+    return andrey.pc(frame, alpha=0.01, indep_test=PEER_TESTS[test]).structure.to_pcalg()
+
+
+def by_causal_learn(frame, test):
+    from causallearn.search.ConstraintBased.PC import pc
+
+    return pc(frame.to_numpy(), 0.01, PEER_TESTS[test], show_progress=False).G.graph
+
+
+def _timed(peer, frame, test, pipe):
+    warnings.simplefilter("ignore")
+    found = []
+    try:
+        peer(frame.iloc[:, :4], test)  # importing and compiling are not part of the time
+        seconds = common.best_time(lambda: found.append(peer(frame, test)), budget=1.0)
+        pipe.send((seconds, found[0]))
+    except (ValueError, MemoryError):
+        pipe.send(None)
+
+
+def run_peer(peer, frame, test, patience):
+    """Its time and its matrix, or None if it refuses the table or is not done in time."""
+    context = multiprocessing.get_context("forkserver")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_timed, args=(peer, frame, test, theirs))
+    process.start()
+    found = ours.recv() if ours.poll(patience) else None
+    process.kill()
+    return found
+
+
+def cases(folder):
+    for size, rows in ((20, 10_000), (100, 5_000), (400, 5_000), (1_000, 5_000)):
+        rows_drawn = dl.sample(common.random_graph(size, size), rows, seed=0)
+        yield f"gaussian{size}", coded(rows_drawn), "fisherz"
+    sizes = {"child": [20_000], "alarm": [5_000, 100_000], "hepar2": [20_000], "andes": [20_000]}
+    for network in common.read_networks(folder, sizes):
+        for rows in sizes[network.name]:
+            yield network.name, coded(dl.sample(network.model, rows, seed=0)), "g2"
+    yield "random1000", coded(dl.sample(common.random_network(1_000, 1).model, 5_000, 0)), "g2"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("networks", help="a folder of BIF files")
+    parser.add_argument("--only", nargs="*")
+    parser.add_argument("--patience", type=float, nargs=2, default=[120, 20], help="for each peer")
+    arguments = parser.parse_args()
+    common.print_heading(
+        "table",
+        "columns",
+        "rows",
+        "test",
+        "tests run",
+        "daglens s",
+        "andrey s",
+        "causal-learn s",
+        "ratio",
+        "MB",
+    )
+    for name, frame, test in cases(arguments.networks):
+        if arguments.only and name not in arguments.only:
+            continue
+        run = partial(dl.discover, frame, test=test, max_given=len(frame.columns))
+        found, ours = run(), common.best_time(run)
+        peers = [
+            run_peer(peer, frame, test, patience) if patience else None
+            for peer, patience in zip((by_andrey, by_causal_learn), arguments.patience, strict=True)
+        ]
+        fastest = min((peer[0] for peer in peers if peer), default=None)
+        tracemalloc.start()
+        run()
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        common.print_row(
+            name, frame.shape[1], f"{len(frame):,}", test, f"{found.tests:,}", f"{ours:.4f}",
+            *(f"{peer[0]:.3f}" if peer else "not done" for peer in peers),
+            f"{fastest / ours:.1f}x" if fastest else "", f"{peak:.0f}",
+        )  # fmt: skip
+
+
+if __name__ == "__main__":
+    main()

@@ -57,7 +57,7 @@ def main():
                 frame = coded(sample.select(found.nodes))
                 for peer, test in peers:
                     result = peer not in given_up and run_peer(
-                        peer, frame, test, arguments.patience
+                        peer, frame, test, arguments.patience, 1
                     )
                     given_up.update([] if result else [peer])
                     edges = result and edges_in(result[1], found.nodes, peer)

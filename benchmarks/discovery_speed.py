@@ -4,7 +4,7 @@ import argparse
 import multiprocessing
 import tracemalloc
 import warnings
-from functools import partial
+from functools import cache, partial
 
 import pandas as pd
 
@@ -31,26 +31,29 @@ def by_causal_learn(frame, test):
     return pc(frame.to_numpy(), 0.01, PEER_TESTS[test], show_progress=False).G.graph
 
 
-def _timed(peer, frame, test, pipe):
+def _timed(peer, frame, test, repeats):
     warnings.simplefilter("ignore")
     found = []
     try:
         peer(frame.iloc[:, :4], test)  # importing and compiling are not part of the time
-        seconds = common.best_time(lambda: found.append(peer(frame, test)), budget=1.0)
-        pipe.send((seconds, found[0]))
+        return common.best_time(lambda: found.append(peer(frame, test)), 1.0, repeats), found[0]
     except (ValueError, MemoryError):
-        pipe.send(None)
+        return None
 
 
-def run_peer(peer, frame, test, patience):
+@cache
+def _worker():
+    return multiprocessing.get_context("spawn").Pool(1)
+
+
+def run_peer(peer, frame, test, patience, repeats=7):
     """Its time and its matrix, or None if it refuses the table or is not done in time."""
-    context = multiprocessing.get_context("forkserver")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_timed, args=(peer, frame, test, theirs))
-    process.start()
-    found = ours.recv() if ours.poll(patience) else None
-    process.kill()
-    return found
+    try:
+        return _worker().apply_async(_timed, (peer, frame, test, repeats)).get(patience)
+    except multiprocessing.TimeoutError:
+        _worker().terminate()
+        _worker.cache_clear()
+        return None
 
 
 def cases(folder):

@@ -1,7 +1,11 @@
+import logging
 import math
+import sys
+from types import SimpleNamespace
 
 import pytest
 
+from daglens.cli.main import main
 from daglens.kernels import runtime
 
 
@@ -14,3 +18,20 @@ def either_engine(request, monkeypatch):
 @pytest.fixture
 def compiled(monkeypatch):
     monkeypatch.setattr(runtime, "_threshold", 0)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Runs the command in this process."""
+    monkeypatch.setattr("daglens.cli.main._handle_signals", lambda: None)
+    monkeypatch.setattr(logging.getLogger("daglens"), "handlers", [])
+
+    def run_command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["daglens", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        err = "".join(line for line in err.splitlines(True) if not line.startswith("Compiling"))
+        return SimpleNamespace(status=stopped.value.code or 0, out=out, err=err)
+
+    return run_command

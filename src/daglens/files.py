@@ -17,6 +17,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _ENCODING_SAMPLE = 16 << 20
 _SEPARATORS = [",", ";", "\t", "|", " ", ":", "~", "^"]
+_drafts: set[Path] = set()  # files being written
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -102,6 +103,7 @@ def replacing(path: PathLike) -> Iterator[io.BufferedIOBase]:
                 yield device
             return
         draft = target.with_name(f".{target.name[:200]}.{os.urandom(4).hex()}")
+        _drafts.add(draft)
         try:
             draft.touch(target.stat().st_mode if target.exists() else 0o666, exist_ok=False)
             with draft.open("wb") as file:
@@ -113,6 +115,13 @@ def replacing(path: PathLike) -> Iterator[io.BufferedIOBase]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+            _drafts.discard(draft)
+
+
+def remove_drafts() -> None:
+    """For a process that is about to end without unwinding."""
+    for draft in list(_drafts):
+        draft.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:

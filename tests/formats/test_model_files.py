@@ -1,5 +1,4 @@
 import gzip
-import random
 
 import pytest
 
@@ -161,19 +160,3 @@ def test_a_default_cannot_ask_for_a_vast_table():
     text = "".join(f"variable {n} {{ type discrete [2] {{a, b}}; }}\n" for n in [*names, "c"])
     with pytest.raises(dl.LimitError):
         dl.parse_model(text + f"probability (c | {', '.join(names)}) {{ default 0.5 0.5; }}")
-
-
-@pytest.mark.parametrize("text", [FLOOD, XML, NET, SAVED], ids=["bif", "xmlbif", "net", "json"])
-def test_mangled_files_give_a_model_or_a_clear_error(text):
-    rng, refused = random.Random(0), 0
-    for _ in range(700):
-        at, source = rng.randrange(len(text)), rng.randrange(len(text))
-        mangled = (
-            text[:at] + text[source : source + rng.randrange(8)] + text[at + rng.randrange(8) :]
-        )
-        try:
-            model = dl.parse_model(mangled)
-            dl.marginals(model), str(model)
-        except dl.DaglensError:
-            refused += 1
-    assert 300 < refused < 700

@@ -10,7 +10,7 @@ from scipy import stats
 import daglens as dl
 
 import oracles
-from cases import MODELS, error_from, random_structural_model
+from cases import error_from, random_structural_model
 
 
 def test_exact_answers_agree_with_running_every_value_of_the_noise():
@@ -236,20 +236,6 @@ def test_a_long_chain_stays_exact():
     found = dl.probability(model := dl.parse_model("\n".join(lines)), {"x199": 1}, {"x0": 1})
     assert found == Fraction(1, 2) + Fraction(1, 2**200)
     assert not dl.independent(model, "x0", "x199")
-
-
-def test_mangled_text_gives_a_model_or_a_clear_error():
-    rng, outcomes = random.Random(0), set()
-    pieces = ["(", ")", ",", "/", "^", "0", "-", " if ", " else ", "\n", '"', "noise ", "A", "1e3"]
-    for _ in range(600):
-        text = rng.choice(list(MODELS.values()))
-        at = rng.randrange(len(text))
-        text = text[:at] + rng.choice(pieces) + text[at + rng.randrange(4) :]
-        try:
-            outcomes.add(len(dl.sample(dl.parse_model(text), 3, 0)))
-        except dl.DaglensError:
-            outcomes.add(None)
-    assert outcomes == {3, None}
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,10 @@ from daglens.cli import (
     discover_command,
     file_commands,
     graph_commands,
+    lab_command,
     model_commands,
 )
+from daglens.cli.interrupts import stop_promptly_on_interrupt
 from daglens.errors import DaglensError
 
 BAD_INPUT, INTERNAL_FAULT = 2, 3
@@ -26,7 +28,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (data_commands, discover_command, graph_commands, model_commands, file_commands):
+for module in (
+    data_commands,
+    discover_command,
+    graph_commands,
+    model_commands,
+    file_commands,
+    lab_command,
+):
     for command in module.COMMANDS:
         app.command()(command)
 
@@ -52,9 +61,17 @@ def _overview(
     """
 
 
-def main() -> None:
+def _handle_signals() -> None:
+    if sys.argv[1:2] == ["lab"]:  # a server outlives closed connections, and stops in its own way
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that uploads are removed
+        return
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `daglens ... | head` ends quietly
+    stop_promptly_on_interrupt()
+
+
+def main() -> None:
+    _handle_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("daglens")

@@ -25,6 +25,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
                 from rich.progress import Progress
 
                 bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                bar.console.show_cursor()  # an abrupt end must not leave it hidden
                 bar.add_task(label, total=total)
         bar.update(bar.task_ids[0], completed=done, total=total)
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from lark import Token
@@ -10,7 +10,7 @@ from lark import Token
 from daglens.errors import ParseError
 from daglens.formats.draft import FLAG, written_attributes
 from daglens.formats.grammar import Reader
-from daglens.graphs.graph import MARKS, Attributes, Graph, Pair
+from daglens.graphs.graph import MARKS, Attributes, Edge, Graph, Pair
 from daglens.parsing import SPACE, WORD, in_quotes, unquote
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]+")
@@ -125,14 +125,33 @@ def _question_split_names(text: str) -> None:
 
 
 def write(graph: Graph, undirected: Collection[Pair] | None = None) -> str:
-    lines = [f"{written_name(key)}={in_quotes(value)}" for key, value in graph.attributes.items()]
-    lines += [written_name(n) + _bracket(written_attributes(graph, n)) for n in graph.nodes]
-    lines += [
-        f"{written_name(edge[0])} {'--' if edge[::2] in (undirected or ()) else edge[1]} "
-        f"{written_name(edge[2])}" + _bracket(graph.edge_attributes.get(edge, {}))
-        for edge in graph.all_edges
+    edges = {
+        (a, "--" if (a, b) in (undirected or ()) else symbol, b): graph.edge_attributes.get(
+            (a, symbol, b), {}
+        )
+        for a, symbol, b in graph.all_edges
+    }
+    return "\n".join(
+        ["dag {" if undirected is None else "pdag {", *written_lines(graph, edges), "}\n"]
+    )
+
+
+def written_lines(
+    graph: Graph, edges: Mapping[Edge, Attributes] | None = None, brief: bool = False
+) -> list[str]:
+    """`edges` stand in for the graph's own. `brief` leaves out a node that only an edge needs."""
+    if edges is None:
+        edges = {edge: graph.edge_attributes.get(edge, {}) for edge in graph.all_edges}
+    implied = {name for edge in edges for name in edge[::2]} if brief else ()
+    nodes = ((name, _bracket(written_attributes(graph, name))) for name in graph.nodes)
+    return [
+        *(f"{written_name(key)}={in_quotes(value)}" for key, value in graph.attributes.items()),
+        *(written_name(name) + marks for name, marks in nodes if marks or name not in implied),
+        *(
+            f"{written_name(a)} {symbol} {written_name(b)}{_bracket(own)}"
+            for (a, symbol, b), own in edges.items()
+        ),
     ]
-    return "\n".join(["dag {" if undirected is None else "pdag {", *lines, "}\n"])
 
 
 def written_name(name: str) -> str:

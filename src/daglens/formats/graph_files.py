@@ -114,20 +114,23 @@ def format_graph(g: "Graph | Discovery", format: str = "dagitty") -> str:
         return _PARTIAL_WRITERS[format](*g.as_drawn())
     g = cast(Graph, g)
     packed_form(g)
-    lost = [part for part in _EVERYTHING if getattr(g, part) and part not in FORMATS[format].holds]
     for mark in ("latent", "selected"):
-        if mark in lost:
+        if getattr(g, mark) and mark not in FORMATS[format].holds:
             raise refuse(
                 f"the {mark} mark of {listed(map(quoted, sorted(getattr(g, mark))))}",
                 f"The {format} format",
             )
     text = FORMATS[format].write(g)
-    if lost:
-        parts = (f"the {part} mark" if part in MARKS else part.replace("_", " ") for part in lost)
+    if lost := parts_lost(g, format):
         logging.getLogger("daglens").warning(
-            "The %s format has no place for %s.", format, listed(parts, last="or")
+            "The %s format has no place for %s.", format, listed(lost, last="or")
         )
     return text
+
+
+def parts_lost(g: Graph, format: str) -> list[str]:
+    lost = (part for part in _EVERYTHING if getattr(g, part) and part not in FORMATS[format].holds)
+    return [f"the {part} mark" if part in MARKS else part.replace("_", " ") for part in lost]
 
 
 def require_partial_format(format: str) -> None:

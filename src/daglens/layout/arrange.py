@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +25,9 @@ class Layout:
     extras: list[Route]
 
 
-def arrange(graph: Graph, extras: Sequence[Edge] = ()) -> Layout:
-    """`extras` are further lines to route, which move no box."""
-    edges = sorted(graph.all_edges, key=lambda edge: (edge[1] == "<->", edge))
+def placed_boxes(graph: Graph) -> tuple[dict[str, Box], dict[Edge, Any], dict[Edge, Any]]:
+    """The boxes in their places, with the detours and the saved bends of some edges."""
+    edges = graph.all_edges
     if len(graph.nodes) > MAX_DRAWN_NODES or len(edges) > MAX_DRAWN_EDGES:
         raise LimitError(
             f"The limit for a drawing is {MAX_DRAWN_NODES:,} variables and {MAX_DRAWN_EDGES:,} "
@@ -43,6 +44,13 @@ def arrange(graph: Graph, extras: Sequence[Edge] = ()) -> Layout:
                     controls[edge] = control
     else:
         detours = layered(graph, boxes)
+    return boxes, detours, controls
+
+
+def arrange(graph: Graph, extras: Sequence[Edge] = ()) -> Layout:
+    """`extras` are further lines to route, which move no box."""
+    boxes, detours, controls = placed_boxes(graph)
+    edges = sorted(graph.all_edges, key=lambda edge: (edge[1] == "<->", edge))
     router = Router(boxes)
 
     def length(edge: Edge) -> float:

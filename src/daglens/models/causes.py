@@ -20,8 +20,8 @@ from daglens.models.mechanism import Effort
 from daglens.models.mixture import components
 from daglens.models.model import Model
 from daglens.models.premises import Premises
-from daglens.models.solving import solver
-from daglens.models.values import Number, divided
+from daglens.models.queries import partial_covariance
+from daglens.models.values import Number
 
 DETERMINISM, CANCELLATION, NO_EFFECT = "determinism", "cancellation", "no effect"
 _MOST_PATHS = 50
@@ -118,7 +118,11 @@ class CauseFinder:
         )
         source = path.nodes[path.edges.count("<-")]
         return PathEffect(
-            path, coefficients, math.prod(coefficients), source, self._variance(source, given)
+            path,
+            coefficients,
+            math.prod(coefficients),
+            source,
+            partial_covariance(self.model, source, source, sorted(given)),
         )
 
     def _coefficient(self, parent: str, child: str) -> Number:
@@ -128,18 +132,3 @@ class CauseFinder:
         values = {name: Form(0, {source: 1}) for name, source in unknowns.items()}
         (form,) = mechanism.outcomes(values, Effort(linear=True, means_only=True))
         return weights_of(form).get(unknowns[parent], 0)
-
-    def _variance(self, name: str, given: frozenset[str]) -> Number:
-        """What is left of it when the part that is linear in `given` is taken out."""
-        names, exact = [*sorted(given), name], solver(Premises(self.model, {}, {}), [*given, name])
-        table = [[exact.covariance(a, b) for b in names] for a in names]
-        while len(table) > 1:
-            (pivot, *first), *rest = table
-            table = [
-                [
-                    cell - (divided(row[0] * top, pivot) if pivot else 0)
-                    for cell, top in zip(row[1:], first, strict=True)
-                ]
-                for row in rest
-            ]
-        return table[0][0]

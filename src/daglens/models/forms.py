@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from daglens.errors import NotExactError
-from daglens.models.values import Condition, Number, divided, holds, tests_of
+from daglens.models.values import Condition, Number, divided, holds, log_of, tests_of
 
 _ROUNDING = 1e-12  # the share of a float's terms under which their sum is taken as 0
 
@@ -116,6 +116,10 @@ def likelihood(seen: Form, value: Number) -> tuple[float, bool]:
     draw = float(divided(value - shift, scale))
     if source.normal:
         return -draw * draw / 2 - math.log(scale * math.sqrt(2 * math.pi)), True
+    if (
+        source.law == "categorical"
+    ):  # the usual case, spared the second that scipy.stats takes to load
+        return log_of(dict(enumerate(source.parameters)).get(draw, 0)), False  # type: ignore[call-overload]
     if source.continuous:
         return float(source.distribution.logpdf(draw)) - math.log(math.fabs(scale)), True
     return float(source.distribution.logpmf(draw)), False

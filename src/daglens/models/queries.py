@@ -17,9 +17,9 @@ from daglens.models.finite import Elimination, require_listable
 from daglens.models.language.exact import TooManyValuesError
 from daglens.models.mixture import no_exact_answer
 from daglens.models.model import Model
-from daglens.models.premises import Asked, conditions, premises
+from daglens.models.premises import Asked, Premises, conditions, premises
 from daglens.models.solving import Solver, solver
-from daglens.models.values import Number
+from daglens.models.values import Number, divided
 from daglens.names import Names, name_set
 
 
@@ -139,6 +139,23 @@ def marginals(
         return {name: _distribution(m, chosen, name) for name in names}
     found, states = chosen.marginals(names), chosen.model.states
     return {name: _table(m, states[name], found[name]) for name in names}
+
+
+def partial_covariance(m: Model, x: str, y: str, given: Sequence[str]) -> Number:
+    """What is left of the covariance when the parts that are linear in `given` are taken out."""
+    names = [*given, x, y]
+    exact = solver(Premises(m, {}, {}), names)
+    table = [[exact.covariance(a, b) for b in names] for a in names]
+    for _ in given:
+        (pivot, *first), *rest = table
+        table = [
+            [
+                cell - (divided(row[0] * top, pivot) if pivot else 0)
+                for cell, top in zip(row[1:], first, strict=True)
+            ]
+            for row in rest
+        ]
+    return table[0][1]
 
 
 def in_order(m: Model, names: Names) -> list[str]:

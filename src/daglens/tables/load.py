@@ -43,18 +43,23 @@ def load_table(
         if not source.header:
             raise DataError("The table is empty: it has no columns.")
         if variables is None:
-            variables = _all_variables(source.header, options)
-            if len(variables) > most_columns:
-                raise LimitError(f"The table has more than the limit of {most_columns:,} columns.")
+            variables = sorted(_all_variables(source.header, options, most_columns))
         options = replace(options, decimal=options.decimal or source.decimal)
         return _read(source, variables, options, advice)
 
 
-def _all_variables(header: Sequence[str], options: TableOptions) -> list[str]:
+def column_names(data: Any, options: TableOptions, most: int) -> list[str]:
+    with _library_errors(data):
+        return _all_variables(open_source(data, [], options).header, options, most)
+
+
+def _all_variables(header: Sequence[str], options: TableOptions, most: int) -> list[str]:
+    if len(header) > most + 1:
+        raise LimitError(f"The table has more than the limit of {most:,} columns.")
     names = renamed(header, options.rename or {})
     if options.counts is not None and options.counts not in names:
         names = [name for name in names if loose(name) != loose(options.counts)]
-    return sorted({name for name in names if name.strip() and name != options.counts})
+    return list(dict.fromkeys(name for name in names if name.strip() and name != options.counts))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any
 from daglens.errors import counted, listed
 from daglens.views.words import View, bullets, grid, paragraph, percent, sections, shown
 
-_ASSUMPTIONS = (
+ASSUMPTIONS = (
     "This assumes that no common cause is hidden and that no effects cancel. An undirected edge "
     "(--) may point either way. Take the result as a suggestion, to be judged on subject knowledge."
 )
@@ -35,18 +35,7 @@ def discovery(found: Any, limit: int = 200) -> str:
     heading = [["", "joined in", "so directed in"]] * bool(found.stability is not None and rows)
     more = [f"  ... and {len(edges) - limit:,} more"] * (len(edges) > limit)
     conflicts = [f"{_edge(pair, 'and')}: {found.why(*pair).text}." for pair in found.conflicts]
-    joined = {name for pair, _ in edges for name in pair}
-    notes = list(found.notices)
-    if alone := [name for name in found.nodes if name not in joined]:
-        notes.append(f"Joined to nothing: {listed(alone)}.")
-    if found.untested:
-        pairs = listed(_edge(pair, "--") for pair in found.untested)
-        notes.append(f"No test was possible for {pairs}. Such a pair stays joined.")
-    if found.limit_reached:
-        notes.append(
-            f"The search stopped at conditioning sets of {counted(found.max_given, 'variable')}. "
-            "Larger ones (--max-given) might remove more edges."
-        )
+    remarks = notes(found)
     return sections(
         [paragraph(title)],
         [*grid(heading + rows, (1, 2)), *more],
@@ -56,9 +45,25 @@ def discovery(found: Any, limit: int = 200) -> str:
             paragraph(HIDDEN_CAUSE),
         ]
         * bool(conflicts),
-        ["Notes:", *bullets(notes, limit)] * bool(notes),
-        [paragraph(_ASSUMPTIONS)],
+        ["Notes:", *bullets(remarks, limit)] * bool(remarks),
+        [paragraph(ASSUMPTIONS)],
     )
+
+
+def notes(found: Any) -> list[str]:
+    joined = {name for pair, _ in edges_of(found) for name in pair}
+    lines = list(found.notices)
+    if alone := [name for name in found.nodes if name not in joined]:
+        lines.append(f"Joined to nothing: {listed(alone)}.")
+    if found.untested:
+        pairs = listed(_edge(pair, "--") for pair in found.untested)
+        lines.append(f"No test was possible for {pairs}. Such a pair stays joined.")
+    if found.limit_reached:
+        lines.append(
+            f"The search stopped at conditioning sets of {counted(found.max_given, 'variable')}. "
+            "Larger ones (--max-given) might remove more edges."
+        )
+    return lines
 
 
 def _shares(found: Any, pair: tuple[str, str], symbol: str) -> list[str]:

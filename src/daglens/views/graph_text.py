@@ -56,8 +56,8 @@ def graph_text(graph: Graph) -> str:
     return write(graph).rstrip()
 
 
-def path_lines(path: Path, selected: Collection[str] = ()) -> list[str]:
-    """A path, and under it what each inner node does."""
+def path_reason(path: Path, selected: Collection[str] = ()) -> str:
+    """What each inner node does."""
     openings = {descent[0]: descent for descent in path.openings}
 
     def fixed(name: str) -> str:
@@ -82,11 +82,15 @@ def path_lines(path: Path, selected: Collection[str] = ()) -> list[str]:
 
     clauses = "; ".join(map(clause, path.nodes[1:], path.roles))
     direct = "a hidden common cause" if path.edges == ("<->",) else "a single edge"
+    return clauses or f"{direct}, which nothing can block"
+
+
+def path_lines(path: Path, selected: Collection[str] = ()) -> list[str]:
     heading = paragraph(path.text, " " * 11, f"  {'open' if path.open else 'blocked':<9}")
-    return [heading, paragraph(clauses or f"{direct}, which nothing can block", " " * 13)]
+    return [heading, paragraph(path_reason(path, selected), " " * 13)]
 
 
-def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
+def separation_sentence(found: Explanation) -> str:
     ends = f"{commas(found.x)} and {commas(found.y)}"
     if len(found.x) + len(found.y) > 2:
         ends = f"{braces(found.x)} and {braces(found.y)}"
@@ -109,6 +113,11 @@ def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
             f"{ends} may be dependent {given}: "
             f"{least}{counted(max(open_count, 1), 'path is', 'paths are')} open."
         )
+    return verdict
+
+
+def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
+    verdict = separation_sentence(found)
     lines = [
         line for path in found.paths[:limit] for line in path_lines(path, found.graph.selected)
     ]

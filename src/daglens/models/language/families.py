@@ -73,7 +73,7 @@ FAMILIES = {
     "Bernoulli": Family(
         ("p",),
         ((_is_probability, "the probability {0} is outside [0, 1]"),),
-        lambda p: Source("bernoulli", (p,), p, p * (1 - p)),
+        lambda p: _categorical_source(1 - p, p),
         lambda random, rows, p: random.random(rows) < p,
         lambda p: 2,
         lambda p: [(0, 1 - p), (1, p)],

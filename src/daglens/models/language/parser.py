@@ -74,6 +74,7 @@ class Line:
     mark: str  # "noise", "latent", "selected" or ""
     expression: Node
     text: str  # of the expression
+    span: tuple[int, int]  # where that stands
 
 
 def written_name(name: str) -> str:
@@ -91,7 +92,7 @@ def written_line(g: Graph, name: str, expression: str) -> str:
 def parse_lines(text: str) -> list[Line]:
     builder, parser = _parser()
     try:
-        builder.text = _one_line_each(text)
+        builder.text = without_comments(text)
         return cast(list[Line], parser.parse(builder.text + "\n"))
     except UnexpectedInput as error:
         if getattr(error, "token", None) in ("\n", ";"):
@@ -102,7 +103,7 @@ def parse_lines(text: str) -> list[Line]:
         raise ParseError.at(text, fault.offset or 0, f"{fault.problem}.") from None
 
 
-def _one_line_each(text: str) -> str:
+def without_comments(text: str) -> str:
     """Blanks comments, and line breaks within brackets. Every offset stays as it was."""
     opened: list[int] = []
 
@@ -172,7 +173,14 @@ class _Builder(Transformer[Any, Any], threading.local):
     def line(self, items: list[Any]) -> Line:
         mark, name, arrow, value, end = items
         text = " ".join(self.text[arrow.end_pos : end.start_pos].split())
-        return Line(unquote(name), name.start_pos, str(mark or ""), value, text)
+        return Line(
+            unquote(name),
+            name.start_pos,
+            str(mark or ""),
+            value,
+            text,
+            (arrow.end_pos, end.start_pos),
+        )
 
     def value_if(self, items: list[Any]) -> Node:
         value, word, test, otherwise = items

@@ -1,0 +1,1 @@
+"""`daglens lab`: a local page for drawing, asking, simulating and checking."""

@@ -1,0 +1,54 @@
+"""Requests about the diagram itself: its text, its layout and its files."""
+
+from pathlib import Path
+from typing import Any
+
+from daglens.errors import CycleError, listed
+from daglens.formats.either import read_either
+from daglens.formats.graph_files import FORMATS, format_graph, parse_graph, parts_lost
+from daglens.graphs.graph import Graph
+from daglens.lab import snippets
+from daglens.lab.documents import Document, document_of, graph_of, text_of
+from daglens.views.drawing import draw
+
+
+def describe(document: Document) -> dict[str, Any]:
+    try:
+        graph = graph_of(document)
+    except CycleError as error:
+        return {"text": text_of(document), "cycle": error.cycle}
+    code = snippets.about_graph(graph, "dl.draw(g)", "draw", "-o", "diagram.svg")
+    return {"text": text_of(document), "cycle": None, "code": code}
+
+
+def parse(text: str, places: dict[str, tuple[float, float]]) -> dict[str, Any]:
+    return {"document": document_of(parse_graph(text) if text.strip() else Graph(), places)}
+
+
+def tidy(document: Document) -> dict[str, Any]:
+    return {"document": document_of(graph_of(document).replace(positions={}))}
+
+
+def export(document: Document, format: str) -> dict[str, Any]:
+    graph = graph_of(document)
+    if format == "svg":
+        return {"text": draw(graph).svg, "name": "diagram.svg"}
+    text, lost = format_graph(graph, format), parts_lost(graph, format)
+    return {
+        "text": text,
+        "name": f"diagram{(*FORMATS[format].suffixes, '.txt')[0]}",
+        "note": f"The {format} format has no place for {listed(lost, last='or')}."
+        if lost
+        else None,
+    }
+
+
+def opened(found: Any) -> dict[str, Any]:
+    """A graph, or a model with its text."""
+    if isinstance(found, Graph):
+        return {"document": document_of(found)}
+    return {"document": document_of(found.graph), "model": found.text}
+
+
+def open_file(path: Path) -> dict[str, Any]:
+    return opened(read_either(path))

@@ -1,0 +1,66 @@
+// Opening and saving.
+
+import { call, upload } from "./api.js";
+import { button, byId, replace, toast } from "./dom.js";
+import { commit, saved } from "./store.js";
+import { fit } from "./viewport.js";
+
+export function download(name, content) {
+  const address = URL.createObjectURL(content instanceof Blob ? content : new Blob([content]));
+  Object.assign(document.createElement("a"), { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+}
+
+async function asPng(drawing) {
+  const image = new Image();
+  image.src = URL.createObjectURL(new Blob([drawing], { type: "image/svg+xml" }));
+  await image.decode();
+  const scale = Math.min(3, 12_000 / Math.max(image.width, image.height));
+  const sheet = new OffscreenCanvas(image.width * scale, image.height * scale);
+  sheet.getContext("2d").drawImage(image, 0, 0, sheet.width, sheet.height);
+  URL.revokeObjectURL(image.src);
+  return sheet.convertToBlob();
+}
+
+async function save(format) {
+  byId("save-menu").hidePopover();
+  const reply = await call("export", { document: saved.document, format: format === "png" ? "svg" : format });
+  if (reply.error || reply.note) toast(reply.error ?? reply.note);
+  if (reply.error) return;
+  if (format === "png") download("diagram.png", await asPng(reply.text));
+  else download(reply.name, reply.text);
+}
+
+/** Takes a diagram from the server, and with it the text of its model if it has one. */
+export function adopt(reply) {
+  if (reply.error) return toast(reply.error);
+  if (reply.model) saved.simulation = { ...saved.simulation, text: reply.model, start: "" };
+  commit(reply.document);
+  fit();
+}
+
+export const openGraph = async (file) => adopt(await upload("graph", file));
+
+export function offerFormats(formats) {
+  const pictures = [["svg", "SVG picture"], ["png", "PNG picture"]];
+  const choices = [...formats.map((format) => [format, format]), ...pictures];
+  replace(byId("save-menu"), choices.map(([format, label]) => button(label, () => save(format))));
+}
+
+/** A file input that forgets its choice, so that the same file can be opened twice. */
+export const onFileChosen = (take) => ({ target }) => {
+  if (target.files[0]) take(target.files[0]);
+  target.value = "";
+};
+
+export function acceptDrops(take) {
+  const mark = (on) => (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dropping", on);
+    if (event.type === "drop" && event.dataTransfer.files[0]) take(event.dataTransfer.files[0]);
+  };
+  addEventListener("dragover", mark(true));
+  addEventListener("dragleave", mark(false));
+  addEventListener("drop", mark(false));
+}

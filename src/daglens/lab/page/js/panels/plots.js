@@ -1,0 +1,77 @@
+// Small plots of the exact answer beside the simulated one, on shared axes.
+
+import { h, svg } from "../dom.js";
+
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [190, 215, 36, 186, 10, 192];
+const short = (value) => (value == null ? "none" : String(Number(value.toPrecision(3))));
+
+function axis(values, from, to) {
+  let [low, high] = [Math.min(...values), Math.max(...values)];
+  if (!(high > low)) [low, high] = values.length ? [low, low + 1] : [0, 1];
+  const unit = 10 ** Math.floor(Math.log10((high - low) / 4));
+  const step = [1, 2, 5, 10].map((k) => k * unit).find((each) => (high - low) / each <= 5);
+  const [first, last] = [Math.floor(low / step + 1e-9), Math.ceil(high / step - 1e-9)];
+  const place = (value) => from + ((value / step - first) / (last - first)) * (to - from);
+  return { place, ticks: Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step) };
+}
+
+const line = (kind, x1, y1, x2, y2) => svg("line", { class: kind, x1, y1, x2, y2 });
+const label = (text, x, y, anchor) => svg("text", { x, y, "text-anchor": anchor }, text);
+const reach = ({ simulated, error }) => (simulated == null ? [] : [simulated - 1.96 * error, simulated + 1.96 * error]);
+
+function bars({ measures }, y) {
+  const slot = (RIGHT - LEFT) / measures.length, half = Math.min(slot * 0.32, 22);
+  return measures.map((measure, at) => {
+    const x = LEFT + slot * (at + 0.5), [zero, top] = [y.place(0), y.place(measure.exact)];
+    const [low, high] = reach(measure).map(y.place);
+    return [
+      measure.exact != null && [
+        svg("rect", { class: "bar", x: x - half, y: Math.min(zero, top), width: 2 * half, height: Math.abs(top - zero) }),
+        line("exact", x - half, top, x + half, top),
+      ],
+      measure.simulated != null && [line("simulated", x, low, x, high), svg("circle", { class: "simulated", cx: x, cy: y.place(measure.simulated), r: 3 })],
+      label(measure.at, x, BOTTOM + 15, "middle"),
+    ];
+  });
+}
+
+function cloud({ points, measures: [measure] }, y, x) {
+  const mean = (side) => points.reduce((sum, point) => sum + point[side], 0) / points.length;
+  const [first, last] = [x.ticks[0], x.ticks.at(-1)];
+  const sloped = (kind, slope) => slope != null && line(kind,
+    x.place(first), y.place(mean(1) + slope * (first - mean(0))), x.place(last), y.place(mean(1) + slope * (last - mean(0))));
+  return [
+    points.map(([a, b]) => svg("circle", { class: "point", cx: x.place(a), cy: y.place(b), r: 1.8 })),
+    sloped("exact", measure.exact), sloped("simulated fitted", measure.simulated),
+    x.ticks.map((tick) => label(short(tick), x.place(tick), BOTTOM + 15, "middle")),
+  ];
+}
+
+function numbers({ measures }, xName) {
+  const exact = ({ exact: value, fraction }) => h("td", { title: fraction }, short(value));
+  return h("table", {},
+    h("tr", {}, [xName, "exact", "simulated", "n"].map((text) => h("th", {}, text))),
+    measures.map((measure) => h("tr", {}, h("td", {}, measure.at ?? "slope"), exact(measure),
+      h("td", {}, short(measure.simulated)), h("td", {}, measure.n.toLocaleString("en")))));
+}
+
+export function plots({ panels, x: xName, y: yName }) {
+  const points = panels.flatMap((panel) => panel.points);
+  const means = panels.flatMap((panel) => (panel.points.length ? [] : panel.measures));
+  const heights = means.flatMap((measure) => [0, measure.exact ?? 0, ...reach(measure)]);
+  const barAxis = axis(heights, BOTTOM, TOP);
+  const [across, up] = [axis(points.map(([x]) => x), LEFT, RIGHT - 6), axis(points.map(([, y]) => y), BOTTOM, TOP)];
+  const figure = (panel) => {
+    const y = panel.points.length ? up : barAxis;
+    return h("figure", {}, h("figcaption", {}, panel.title),
+      svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${yName} by ${xName}: ${panel.title}. The numbers follow.` },
+        y.ticks.map((tick) => [line("rule", LEFT, y.place(tick), RIGHT, y.place(tick)), label(short(tick), LEFT - 5, y.place(tick) + 3.5, "end")]),
+        panel.points.length ? cloud(panel, y, across) : bars(panel, y)),
+      numbers(panel, xName));
+  };
+  return [
+    h("p", { class: "plot-key" }, h("b", {}, `Mean of ${yName} by ${xName}`),
+      h("span", { class: "exact" }, "━ exact"), h("span", { class: "simulated" }, means.length ? "● simulated, with its 95% interval" : "╍ simulated")),
+    h("div", { class: "plot-grid" }, panels.map(figure)),
+  ];
+}

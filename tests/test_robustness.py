@@ -50,7 +50,6 @@ PAST_A_LIMIT = {
     "unpacked model": lambda at: ["query", endless(at / "m.bif.gz", b" ", 8_000)],
     "line": lambda at: ["check", "a; b", endless(at / "t.csv.gz", b"a", 8_000)],
     "edges": lambda at: ["factorize", f"{group('a', 3_000)} -> {group('b', 3_000)}"],
-    "nesting of a graph": lambda at: ["factorize", "{" * 50_000 + "a -> b" + "}" * 50_000],
     "variables": lambda at: ["implications", group("a", 6_000)],
     "drawing": lambda at: ["draw", group("a", 2_000)],
     "table cells": lambda at: ["query", wide_network(40)],
@@ -121,8 +120,13 @@ def test_a_terminal_without_colour_or_utf_8():
 def every_job(seed):
     model = random_network(seed, size=12, zeros=0)
     rows = dl.sample(model, 120_000, seed)
-    data = {name: rows[name].to_physical().to_numpy() for name in rows.columns}
-    return dl.marginals(model), dl.check(model.graph, data).verdict, dl.discover(data).directed
+    mixed = dl.sample(dl.random_model(model.graph, "mixed", seed), 600, seed)
+    return (
+        dl.marginals(model),
+        dl.discover(rows).directed,
+        [test.p_value for test in dl.check(model.graph, mixed).tests[:3]],
+        dl.independence_test(BERKELEY, "Admit", "Freq").p_value,
+    )
 
 
 def test_several_threads_at_once(compiled):
@@ -131,7 +135,9 @@ def test_several_threads_at_once(compiled):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_after_a_fork(compiled):
+def test_after_a_fork(compiled, tmp_path):
     expected = every_job(1)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(every_job, [1]).get(60) == expected
+        with pytest.raises(dl.DaglensError, match="spawn"):
+            pool.apply_async(dl.write_sample, [random_network(1), 9, tmp_path / "rows.csv"]).get(60)

@@ -7,6 +7,8 @@ Type checkers read them from `__init__.pyi`.
 from importlib import import_module
 from typing import Any
 
+from daglens import forks  # noqa: F401  (it must be listening before any fork)
+
 _EXPORTS = {
     "errors": "CycleError DaglensError DataError ImpossibleEvidenceError LimitError NotExactError "
     "ParseError UnknownNameError",

@@ -30,7 +30,10 @@ def as_typed(text: str, reader: str) -> str:
     """Pasted text without what only looks different: composed accents, plain spaces, no fences."""
     if not isinstance(text, str):
         raise DaglensError(f"{reader} takes text, not a {type(text).__name__}.")
-    if not text.isascii():
+    is_plain = text.isascii()
+    if (not is_plain or "\0" in text) and (stray := re.search("[\0\ud800-\udfff]", text)):
+        raise ParseError.at(text, stray.start(), "this byte is not text. Is the encoding right?")
+    if not is_plain:
         text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     return re.sub(r"(?m)^```\w*[ \r]*$", "", text) if "```" in text else text
 

@@ -3,8 +3,10 @@
 import os
 import signal
 import socket
+import sys
 import threading
 import time
+from typing import Any
 
 from daglens.files import remove_drafts
 
@@ -25,4 +27,9 @@ def stop_promptly_on_interrupt() -> None:
         remove_drafts()
         os._exit(INTERRUPTED)
 
+    def ignore_interrupts(unraisable: Any) -> None:
+        if unraisable.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(unraisable)
+
+    sys.unraisablehook = ignore_interrupts
     threading.Thread(target=watch, daemon=True).start()

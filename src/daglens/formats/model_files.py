@@ -10,7 +10,7 @@ from daglens.formats import bif, hugin, model_json, xmlbif
 from daglens.models.model import Model, require_model
 from daglens.parsing import as_typed
 
-MAX_MODEL_BYTES = 1 << 30
+MAX_MODEL_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,9 @@ def _plain(name: str, mechanism: Any) -> dict[str, Any]:
 
 def read(text: str) -> Model:
     try:
-        saved = json.loads(text := text.removeprefix("\ufeff"))
+        saved = json.loads(
+            text := text.removeprefix("\ufeff"), parse_float=_finite, parse_constant=_finite
+        )
         if saved.get("format") != FORMAT:
             raise DaglensError(f'This JSON is not a daglens model: it lacks "format": "{FORMAT}".')
         if saved["version"] != VERSION:
@@ -69,6 +71,12 @@ def read(text: str) -> Model:
     ) as error:
         what = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise DaglensError(f"This model file is damaged: {what}.") from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:30]} is no finite number")
+    return number
 
 
 def _model(saved: dict[str, Any]) -> Model:
@@ -118,10 +126,8 @@ def _fits_parents(regression: Regression, mechanisms: dict[str, Mechanism]) -> b
     rows, states = regression.coefficients, regression.states
     return (
         len(rows) == (1 if states is None else len(set(states)) - 1)
-        and all(
-            len(row) == 1 + len(regression.terms) and all(map(math.isfinite, row)) for row in rows
-        )
-        and 0 <= regression.sd < math.inf
+        and all(len(row) == 1 + len(regression.terms) for row in rows)
+        and regression.sd >= 0
         and all(
             parent in regression.parents and state in (mechanisms[parent].states or [None])
             for parent, state in regression.terms

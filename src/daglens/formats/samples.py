@@ -9,6 +9,7 @@ import polars as pl
 
 from daglens.errors import DaglensError, quoted
 from daglens.files import PathLike, replacing, spreadsheet_text
+from daglens.forks import require_polars_threads
 from daglens.graphs.graph import Graph
 from daglens.models.model import Model
 from daglens.models.premises import Asked
@@ -31,6 +32,7 @@ def write_sample(
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     if suffix not in _SEPARATORS or str(path).lower().endswith(".parquet.gz"):
         raise DaglensError(f"End the name {quoted(path)} in .csv, .csv.gz, .tsv or .parquet.")
+    require_polars_threads("Writing a sample")
     draws = Draws(m, n, seed, given, do)
 
     def frames() -> Iterator[pl.DataFrame]:

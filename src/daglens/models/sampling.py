@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from daglens.errors import DaglensError, LimitError, NotExactError, quoted, require_whole
+from daglens.forks import polars_is_stalled
 from daglens.graphs.graph import Graph
 from daglens.kernels.runtime import Array
 from daglens.models.conditioning import Start, finite_start, linear_start
@@ -42,7 +43,7 @@ def sample(
             f"These rows would take {size / 2**30:,.0f} GB, past the limit of "
             f"{MAX_FRAME_BYTES >> 30} GB. write_sample streams any number to a file."
         )
-    return draws.labelled(pl.concat(draws.blocks(), rechunk=False))
+    return draws.labelled(reduce(partial(pl.DataFrame.vstack, in_place=True), draws.blocks()))
 
 
 class Draws:
@@ -116,6 +117,19 @@ class Draws:
         )
 
     def labelled(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if polars_is_stalled():
+            return pl.DataFrame(
+                [
+                    pl.Series(
+                        codes.name,
+                        np.array(kind.categories.to_list(), object)[codes.to_numpy()].tolist(),
+                        kind,
+                    )
+                    if isinstance(kind, pl.Enum)
+                    else codes
+                    for codes, kind in zip(frame, self._lookups.values(), strict=True)
+                ]
+            )
         return frame.with_columns(
             pl.nth(places).cat.to(kind) for kind, places in self._labelled_places.values()
         )

@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from daglens.forks import polars_is_stalled
 from daglens.kernels import counting
 from daglens.kernels.runtime import Array, in_threads, select, thread_count, worth_compiling
 from daglens.stats.findings import Question
@@ -198,7 +199,7 @@ def _count_sparse(
 
 
 def _distinct_rows(table: Table, names: Sequence[str]) -> tuple[dict[str, Array], Array | None]:
-    if table.rows <= _SORTED_ROWS:
+    if table.rows <= _SORTED_ROWS or polars_is_stalled():
         return {name: table.read(name) for name in names}, table.read_counts()
     keys = [str(position) for position in range(len(names))]
 

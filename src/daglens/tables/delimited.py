@@ -12,6 +12,7 @@ import polars as pl
 
 from daglens.errors import DataError, LimitError, counted, quoted
 from daglens.files import PathLike, detect_dialect, open_text
+from daglens.forks import polars_is_stalled
 from daglens.kernels.runtime import select, worth_compiling
 from daglens.kernels.strings import find_fields
 from daglens.tables.matching import find_header
@@ -174,6 +175,7 @@ def _regular(layout: _Layout, content: bytes, line: int, positions: Sequence[int
     blank = separator * (layout.width - 1)
     if (
         layout.escape
+        or polars_is_stalled()
         or content.count(separator) != lines * (layout.width - 1)
         or b"\n" + blank + b"\n" in b"\n" + content + b"\n"
         or separator + b" " in content

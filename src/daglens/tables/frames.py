@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from daglens.errors import DataError
+from daglens.forks import require_polars_threads
 from daglens.tables.source import Batch, Source, batch_rows
 
 SLICE_ROWS = 1 << 20
@@ -42,8 +43,8 @@ def frame_source(data: Any) -> Source:
 
 
 def lazy_source(frame: pl.LazyFrame) -> Source:
+    require_polars_threads("Reading Parquet or a lazy frame")
     header = frame.collect_schema().names()
-
     plan = frame.explain()
 
     def in_one_pass(positions: Sequence[int]) -> Iterator[Batch]:

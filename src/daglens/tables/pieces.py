@@ -7,12 +7,13 @@ import itertools
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from daglens.forks import polars_is_stalled
 from daglens.kernels.runtime import Array, worth_compiling
 from daglens.tables.packed_text import encode_fields
 from daglens.tables.table import MAX_LEVELS, MISSING, code_type
@@ -142,6 +143,11 @@ def _from_objects(array: Array) -> Piece:
 
 def _from_polars(series: pl.Series, wishes: Wishes) -> Piece:
     dtype = series.dtype
+    if polars_is_stalled():
+        declared = isinstance(dtype, pl.Enum | pl.Categorical)
+        return replace(
+            _from_objects(np.fromiter(series.to_list(), object)), declared_categories=declared
+        )
     if dtype == pl.String:
         return _from_text(series, wishes)
     if isinstance(dtype, pl.Enum):

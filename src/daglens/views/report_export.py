@@ -12,6 +12,7 @@ import polars as pl
 from daglens.analysis.check import Report
 from daglens.errors import DaglensError, LimitError, printable, quoted
 from daglens.files import PathLike, spreadsheet_text, write_text
+from daglens.forks import require_polars_threads
 from daglens.graphs.adjustment import adjustment_sets, check_adjustment
 from daglens.views import repair_text, report_text
 from daglens.views.drawing import draw_violations
@@ -53,6 +54,7 @@ def report_ending(path: PathLike) -> str:
 
 def save_report(report: Report, path: PathLike) -> None:
     if (ending := report_ending(path)) == ".csv":
+        require_polars_threads("Writing CSV")
         as_text = pl.col(pl.String).map_elements(spreadsheet_text, return_dtype=pl.String)
         write_text(path, report_frame(report).with_columns(as_text).write_csv())
     else:

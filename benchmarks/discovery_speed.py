@@ -48,6 +48,8 @@ def _worker():
 
 def run_peer(peer, frame, test, patience, repeats=7):
     """Its time and its matrix, or None if it refuses the table or is not done in time."""
+    if not patience:
+        return None
     try:
         return _worker().apply_async(_timed, (peer, frame, test, repeats)).get(patience)
     except multiprocessing.TimeoutError:
@@ -91,7 +93,7 @@ def main():
         run = partial(dl.discover, frame, test=test, max_given=len(frame.columns))
         found, ours = run(), common.best_time(run)
         peers = [
-            run_peer(peer, frame, test, patience) if patience else None
+            run_peer(peer, frame, test, patience)
             for peer, patience in zip((by_andrey, by_causal_learn), arguments.patience, strict=True)
         ]
         fastest = min((peer[0] for peer in peers if peer), default=None)

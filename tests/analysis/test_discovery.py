@@ -54,6 +54,7 @@ def test_tiers_hold_through_variables_in_no_tier():
     against = dl.discover(dl.parse_graph("a -> c <- b"), tiers=["c"])
     assert against.directed == (("c", "a"), ("c", "b"))
     assert against.conflicts == (("a", "c"), ("b", "c"))
+    assert against.member().edges == against.directed
     apart = dl.discover(chain, forbidden=[("a", "m"), ("m", "a")])
     assert joined(apart) == {frozenset("mb")}
     assert "both arrows" in apart.notices[0]

@@ -42,6 +42,7 @@ def test_knowledge_and_bad_input(run):
         "Admit",
     ).out
     assert "Gender -> Dept" in text
+    assert "--counts Freq" in run("discover", BERKELEY).out
     for options in (
         ["--require", "Dept -> Gender", "--tier", "Gender"],
         ["-o", BERKELEY],

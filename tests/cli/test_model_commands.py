@@ -85,3 +85,10 @@ def test_bad_input(run, arguments, message):
     result = run(*arguments)
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    "text", ["network -> {a b}", "net -> a; normal -> b", "a <- b", "variable -> {type}"]
+)
+def test_a_graph_is_not_mistaken_for_a_model(run, text):
+    assert run("convert", text).out.startswith("dag {")

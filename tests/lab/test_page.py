@@ -238,3 +238,49 @@ def test_a_late_reply_never_replaces_a_newer_one(page):
     assert late.value.json()["separated"] is False
     page.wait_for_timeout(100)
     expect(page.locator("#answer .tag")).to_have_text("blocked")
+
+
+def test_a_model_and_unfinished_text_can_be_brought_back(page):
+    type_graph(page, "a -> b", 1)
+    page.get_by_label("Diagram as text").fill("a -> b; c ->")
+    add_variable(page, "z", (200, 600))
+    expect(page.get_by_label("Diagram as text")).to_have_value("z\na -> b")
+    page.get_by_role("button", name="Bring back the text").click()
+    expect(page.get_by_label("Diagram as text")).to_have_value("a -> b; c ->")
+    go_to(page, "Simulate")
+    own = "p <- Normal(0, 1); q <- 0.37*p + Normal(0, 1)"
+    page.get_by_label("Model as text").fill(own)
+    other = page.context.new_page()
+    other.goto(page.url)
+    go_to(other, "Ask")
+    page.reload()
+    go_to(page, "Simulate")
+    page.get_by_role("button", name="Show a witness").click()
+    expect(page.get_by_label("Model as text")).to_have_value(re.compile("q <- p"))
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_label("Model as text")).to_have_value(own)
+    assert saved_as(page, "model text").decode() == own
+    go_to(page, "Draw")
+    expect(page.locator(".node")).to_have_count(3)
+
+
+def test_a_result_is_of_the_table_and_the_level_that_are_shown(page):
+    type_graph(page, "Gender -> Dept -> Admit", 2)
+    go_to(page, "Check")
+    page.get_by_label("Table file").set_input_files(BERKELEY)
+    page.get_by_role("button", name="Run the check").click()
+    expect(page.locator("#result .verdict")).to_be_visible()
+    for view in ("Ask", "Check"):
+        go_to(page, view)
+    expect(page.locator("#result .verdict")).to_be_visible()
+    page.get_by_label("Level to check at").fill("0.001")
+    expect(page.locator("#result")).to_be_empty()
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.get_by_text("berkeley.csv")).to_be_visible()
+    other.get_by_label("Table file").set_input_files(
+        {"name": "b.csv", "mimeType": "text/csv", "buffer": b"p,q\n1,2"}
+    )
+    expect(other.get_by_text("b.csv", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Run the check").click()
+    expect(page.locator("#result")).to_contain_text("Another tab has replaced this table")

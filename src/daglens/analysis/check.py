@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any, Unpack
 
 from daglens.analysis.knowledge import Knowledge
+from daglens.analysis.mending import Mender
 from daglens.analysis.power import Power, power
-from daglens.analysis.repairs import Mender, Repairs
+from daglens.analysis.repairs import Repairs
 from daglens.analysis.statements import statements_to_test
 from daglens.display import Exportable
 from daglens.graphs.graph import Graph, Pair, packed_form

@@ -22,6 +22,13 @@ if TYPE_CHECKING:
 GraphArgument = Annotated[
     str, typer.Argument(metavar="GRAPH", help='A file, or the text itself: "A -> B -> C".')
 ]
+ModelArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help='A file (BIF, XMLBIF, NET, JSON, text), or the text: "A <- Bernoulli(1/2)".',
+    ),
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 XArgument = Annotated[
     str | None,
@@ -76,7 +83,7 @@ def load_model(argument: str) -> "Model":
 
     try:
         return (parse_model if _is_text(argument) else read_model)(argument)
-    except DaglensError as error:
+    except DaglensError:
         try:
             is_graph = not hasattr(load_model_or_graph(argument), "graph") and (
                 "->" in argument or "<-" not in argument
@@ -89,7 +96,7 @@ def load_model(argument: str) -> "Model":
                 "FILE` makes one from a table, and `daglens sample GRAPH --save-model FILE` at "
                 "random."
             ) from None
-        raise error from None
+        raise
 
 
 def assignments(option: str, items: Sequence[str]) -> dict[str, str]:

@@ -4,18 +4,11 @@ import io
 import logging
 import signal
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from daglens.cli import (
-    data_commands,
-    discover_command,
-    file_commands,
-    graph_commands,
-    lab_command,
-    model_commands,
-)
 from daglens.cli.interrupts import stop_promptly_on_interrupt
 from daglens.errors import DaglensError
 
@@ -28,15 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (
-    data_commands,
-    discover_command,
-    graph_commands,
-    model_commands,
-    file_commands,
-    lab_command,
-):
-    for command in module.COMMANDS:
+for group in ("data", "discover", "graph", "model", "independence", "file", "lab"):
+    for command in import_module(f"daglens.cli.{group}_commands").COMMANDS:
         app.command()(command)
 
 

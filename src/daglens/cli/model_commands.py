@@ -1,4 +1,4 @@
-"""Commands about models: queries, samples, witnesses and faithfulness."""
+"""Commands about models: queries and samples."""
 
 import os
 import re
@@ -10,31 +10,18 @@ import typer
 
 import daglens as dl
 from daglens.cli.arguments import (
-    GraphArgument,
     JsonFlag,
     LimitOption,
-    OutputOption,
-    XArgument,
-    YArgument,
+    ModelArgument,
     chosen,
-    ends,
-    load_graph,
     load_model,
     load_model_or_graph,
-    print_json,
     refuse_overwriting,
     show,
 )
 from daglens.cli.progress import progress_bar
 from daglens.errors import DaglensError
 
-ModelArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="MODEL",
-        help='A file (BIF, XMLBIF, NET, JSON, text), or the text: "A <- Bernoulli(1/2)".',
-    ),
-]
 EvidenceOption = Annotated[
     list[str] | None, typer.Option("--given", "-g", metavar="X=VALUE", help="Evidence; or X>0.")
 ]
@@ -198,80 +185,4 @@ def sample(
         dl.write_model(m, save_model)
 
 
-def independent(
-    model: ModelArgument,
-    x: XArgument = None,
-    y: YArgument = None,
-    given: Annotated[
-        list[str] | None, typer.Option("--given", "-g", metavar="Z", help="Condition on these.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Decide exactly whether variables are independent in a model, with the proof.
-
-    \b
-    Example:
-      daglens independent "A <- Bernoulli(1/2); B <- Bernoulli(1/2); C <- A + B" A B --given C
-    """
-    m = load_model(model)
-    show(dl.independent(m, *ends(m.graph, x, y), chosen(m.graph, given) or ()), as_json)
-
-
-def witness(
-    graph: GraphArgument,
-    x: XArgument = None,
-    y: YArgument = None,
-    given: Annotated[
-        list[str] | None, typer.Option("--given", "-g", metavar="Z", help="Condition on these.")
-    ] = None,
-    output: OutputOption = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Build a small model on a graph in which X and Y are dependent, or say why none exists.
-
-    \b
-    Example:
-      daglens witness "flu -> ward <- sprain; ward -> bill" flu sprain --given bill
-    """
-    refuse_overwriting(output, graph)
-    g = load_graph(graph)
-    question = *ends(g, x, y), chosen(g, given) or ()
-    try:
-        m = dl.witness(g, *question)
-    except dl.NoWitnessError as reason:
-        print_json({"exists": False, "reason": str(reason)}) if as_json else print(reason)
-        return
-    if output:
-        dl.write_model(m, output)
-    if as_json:
-        print_json({"exists": True, "model": m.text, "dependence": dl.independent(m, *question)})
-    elif not output:
-        print(m)
-
-
-def faithful(
-    model: ModelArgument,
-    max_given: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Search conditioning sets of up to N.")
-    ] = None,
-    limit: LimitOption = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Verify a model's Markov properties, and find independences that its graph does not show.
-
-    \b
-    Example:
-      daglens faithful "X <- Normal(0, 1); M <- X + Normal(0, 1); Y <- M - X + Normal(0, 1)"
-    """
-    m = load_model(model)
-    markov, found = dl.markov_properties(m, max_given), dl.unfaithful(m, max_given)
-    if as_json:
-        verdict = False if found else None if found.undecided else True
-        print_json({"faithful": verdict, "unfaithful": found, "markov": markov})
-    else:
-        show(markov, False, limit)
-        print()
-        show(found, False, limit)
-
-
-COMMANDS: list[Callable[..., None]] = [query, risks, sample, independent, witness, faithful]
+COMMANDS: list[Callable[..., None]] = [query, risks, sample]

@@ -15,7 +15,7 @@ _COMMENTS = r"(?:[\s\ufeff]++|(?://|[%#]).*+|/\*[\s\S]*?\*/)*+"
 _DISTRIBUTIONS = "Bernoulli|Categorical|Binomial|(?:Discrete)?Uniform|Poisson|Normal|Exponential"
 # Kept apart from the readers of models, so that reading a graph does not load them.
 _NETWORK = re.compile(
-    rf'(?i){_COMMENTS}(<[?!]|<BIF|\{{\s*"format"|(network\b[^{{\n]*|net\s*)\{{'
+    rf'(?i){_COMMENTS}(<[?!]|<BIF|\{{\s*"format"|(network\b[^{{\n<>;\[]*|net\s*)\{{'
     r"|(variable|node) [^{\n<>-]*\s*\{\s*(type|states|label))"
 )
 _DRAW = re.compile(rf"(?i)\b(?:{_DISTRIBUTIONS})\s*\(")

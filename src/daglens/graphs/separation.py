@@ -19,6 +19,7 @@ import numpy as np
 
 from daglens.errors import DaglensError, listed, quoted
 from daglens.graphs.graph import Graph, packed_form
+from daglens.graphs.packed import Packed
 from daglens.kernels.runtime import Array, in_threads, select, without_dispatch
 from daglens.kernels.search import separated_many, separated_one
 from daglens.names import Names, name_set, require_disjoint
@@ -82,6 +83,20 @@ def d_separated_many(g: Graph, queries: Iterable[Query]) -> Array:
     # On a small graph the time goes into reading the names, which threads cannot share.
     list(in_threads(answer, range(0, len(asked), step), packed.size > 200))
     return answers > 0
+
+
+def separated_rows(packed: Packed, rows: Array) -> Array:
+    """For valid questions by node numbers: each row is x, y, and then what is given."""
+    run = select(separated_many, len(rows) * (20 + len(packed.links)))
+
+    def answer(part: Array) -> Array:
+        sizes, found = np.repeat([1, 1, part.shape[1] - 2], len(part)), np.empty(len(part), np.int8)
+        encoded = np.concatenate([sizes, *part.T[:2], part[:, 2:].ravel()], dtype=np.int32)
+        run(packed.links, packed.rules, encoded, found)
+        return found > 0
+
+    parts = np.array_split(rows, 1 + len(rows) * len(packed.links) // _LINKS_PER_CALL)
+    return np.concatenate(list(in_threads(answer, parts)))
 
 
 def checked_sets(

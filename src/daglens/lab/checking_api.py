@@ -46,35 +46,48 @@ class Workbench:
     _jobs: dict[int, _Job] = field(default_factory=dict)
     _started: int = 0
 
-    def _table(self) -> Path:
+    def _table(self, table: str | None) -> Path:
+        """`table` is the id of the one that the page shows."""
         if self.path is None:
             raise DaglensError("There is no table yet. Drop one on the page.")
+        if table not in (None, self.path.name):
+            raise DaglensError(
+                f"Another tab has replaced this table with {self.name}. Drop it in again."
+            )
         return self.path
 
-    def columns(self, reading: dict[str, Any]) -> dict[str, Any]:
+    def columns(self, reading: dict[str, Any], table: str | None = None) -> dict[str, Any]:
         """A column that cannot be read says why, and does not hide the others."""
-        path, options = self._table(), replace(TableOptions(**reading), rename=None)
+        path, options = self._table(table), replace(TableOptions(**reading), rename=None)
         every = column_names(path, TableOptions(), MAX_VARIABLES)
 
         def described(names: list[str]) -> list[dict[str, Any]]:
             try:
-                table = load_table(path, names, options)
+                part = load_table(path, names, options)
             except DaglensError as error:
                 if len(names) == 1:
                     return [{"name": names[0], "error": str(error)}]
                 return described(names[: len(names) // 2]) + described(names[len(names) // 2 :])
-            found["rows"], found["notices"] = table.rows, [*found["notices"], *table.notices]
-            cells = (report_text.column_cells(column) for column in table.columns.values())
+            found["rows"], found["notices"] = part.rows, [*found["notices"], *part.notices]
+            cells = (report_text.column_cells(column) for column in part.columns.values())
             return [
                 dict(zip(("name", "type", "missing", "levels"), row, strict=True)) for row in cells
             ]
 
-        found: dict[str, Any] = {"name": self.name, "names": every, "rows": 0, "notices": []}
+        found: dict[str, Any] = {
+            "id": path.name,
+            "name": self.name,
+            "names": every,
+            "rows": 0,
+            "notices": [],
+        }
         columns = described([name for name in every if name != options.counts])
         return found | {"columns": columns, "notices": list(dict.fromkeys(found["notices"]))}
 
-    def check(self, document: Document, reading: dict[str, Any], alpha: float) -> dict[str, Any]:
-        graph, path = graph_of(document), self._table()
+    def check(
+        self, document: Document, reading: dict[str, Any], alpha: float, table: str | None = None
+    ) -> dict[str, Any]:
+        graph, path = graph_of(document), self._table(table)
         line, argument = snippets.graph_source(graph)
         python = snippets.call("check", "g", repr(self.name), alpha=alpha, **reading)
         words = ["check", argument, self.name, *snippets.options(alpha=str(alpha), **reading)]
@@ -87,8 +100,10 @@ class Workbench:
 
         return self._start(work)
 
-    def discover(self, columns: list[str], reading: dict[str, Any], alpha: float) -> dict[str, Any]:
-        path = self._table()
+    def discover(
+        self, columns: list[str], reading: dict[str, Any], alpha: float, table: str | None = None
+    ) -> dict[str, Any]:
+        path = self._table(table)
         python = snippets.call("discover", repr(self.name), alpha=alpha, columns=columns, **reading)
         words = [
             "discover",

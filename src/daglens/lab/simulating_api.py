@@ -30,6 +30,7 @@ def simulate(
     n: int,
     seed: int,
     turn: tuple[int, Any] | None = None,
+    places: dict[str, tuple[float, float]] | None = None,
 ) -> dict[str, Any]:
     """`turn` is the number of a knob and its new value. Ends that the model lacks are replaced."""
     if turn and (value := as_number(turn[1])) is not None:
@@ -53,7 +54,7 @@ def simulate(
         "y": y,
         "given": given,
         "names": names,
-        "document": document_of(shown),
+        "document": document_of(shown, places),
         "separated": separated,
         **_verdict(model, x, y, given),
         "knobs": [_knob(at, knob) for at, knob in enumerate(turnable[:_MOST_KNOBS])],

@@ -1,9 +1,10 @@
 """The answer to a question of independence in a model, with its proof."""
 
+import math
 from dataclasses import dataclass
 
 from daglens.display import Displayable
-from daglens.models.values import Number
+from daglens.models.values import Number, log_of
 from daglens.statement import Statement
 
 BY_SEPARATION, BY_COMPUTATION = "by d-separation", "by computation"
@@ -29,12 +30,20 @@ class Independence(Displayable):
 
 
 def contrast_text(contrast: Contrast) -> str:
-    def shown(number: Number, digits: int) -> str:
-        exact = not isinstance(number, float) and max(map(abs, number.as_integer_ratio())) < 1e150
-        return str(number) if exact else f"{float(number):.{digits}g}"
-
-    digits = next(
-        (d for d in range(4, 18) if len({shown(n, d) for _, n in contrast}) == len(contrast)), 17
-    )
-    text = ", but ".join(f"{name} = {shown(number, digits)}" for name, number in contrast)
+    """In fractions if they are short, and otherwise in as many digits as tell them apart."""
+    names, numbers = zip(*contrast, strict=True)
+    shown = list(map(str, numbers)) if all(map(_is_short, numbers)) else []
+    for digits in () if shown else range(4, 18):
+        if len(set(shown := [f"{float(number):.{digits}g}" for number in numbers])) == len(shown):
+            break
+    text = ", but ".join(f"{name} = {number}" for name, number in zip(names, shown, strict=True))
+    if len(set(shown)) < len(shown):
+        return (
+            f"{text} with a difference of about "
+            f"1e{log_of(abs(numbers[0] - numbers[1])) / math.log(10):.0f}"
+        )
     return text if len(contrast) > 1 else f"{text}, which is not 0"
+
+
+def _is_short(number: Number) -> bool:
+    return not isinstance(number, float) and number.as_integer_ratio()[1] < 100_000

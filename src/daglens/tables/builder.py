@@ -13,7 +13,8 @@ import numpy as np
 from daglens.errors import DataError, quoted
 from daglens.kernels.runtime import Array
 from daglens.tables import spellings
-from daglens.tables.labels import label_of, merge_labels
+from daglens.tables.labels import label_of, merge_labels, natural_order
+from daglens.tables.oddities import NumberColumn
 from daglens.tables.options import (
     CASE_SENSITIVE,
     CATEGORICAL,
@@ -29,8 +30,6 @@ Locate = Callable[[int], str]  # from a position in a batch to words such as "ro
 
 _MOSTLY = 0.95
 _RANGE_LABEL = re.compile(r"[<>=≤≥_ ]*\d+([-_ .,]+\d+)*[-+_ ]*")
-_SENTINELS = frozenset(sign * (10.0**digits - 1) for sign in (-1, 1) for digits in range(1, 7))
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[^a-z])?(id|seqn))|.*[a-z](Id|ID)")
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,9 @@ class ColumnBuilder:
             else:
                 levels = self._encode_categories()
         if self._reader and not (self.asked or self._dates):
-            self._inspect_numbers()
+            seen = NumberColumn(self.encoded[0], self._low, self._high, self._present)
+            self._identifier = seen.is_identifier(self.source)
+            self.notices += seen.sentinel_notices(self.name)
         self._identifier |= len(levels) > max(20, self._present / 2)
         return Column(
             self.name,
@@ -214,7 +215,7 @@ class ColumnBuilder:
             levels = sorted(set(level_of.values()), key=float)
         else:
             level_of, notices = merge_labels(self.name, self._tally, self.asked, self._declared)
-            levels = sorted(set(level_of.values()), key=_natural_order)
+            levels = sorted(set(level_of.values()), key=natural_order)
             self.labels_read_as_missing = self._missing_met
             self.notices += notices
         code = {level: number for number, level in enumerate(levels)}
@@ -236,34 +237,8 @@ class ColumnBuilder:
             batch.counts() @ present if batch.counts else np.count_nonzero(present)
         )
 
-    def _inspect_numbers(self) -> None:
-        """Notice an identifier, or a code for missing, from the first batch."""
-        named_so = _IDENTIFIER_NAME.fullmatch(self.source)
-        counts_up = self._high - self._low + 1 == self._present >= 200
-        sentinels = _SENTINELS.intersection([self._low, self._high])
-        if not (named_so or counts_up or sentinels):
-            return
-        first = self.encoded[0]()
-        first = first[~np.isnan(first)]
-        values = np.unique(first)
-        if named_so or counts_up:
-            self._identifier = len(values) == len(first) > 20 and not (values % 1).any()
-        for code in sorted(sentinels):
-            rest = values[values != code]
-            if len(rest) and np.abs(rest - code).min() > np.ptp(rest) / 2:
-                self.notices.append(
-                    f"In {self.name}, {code:g} lies far from every other value. If it means "
-                    f"missing, pass --missing={code:g} (missing=)."
-                )
-
 
 def _number(value: Any, reader: spellings.Reader) -> float | None:
     if isinstance(value, str):
         return reader(value.strip())
     return spellings.native_number(value) if spellings.is_native_number(value) else None
-
-
-def _natural_order(label: str) -> tuple[Any, ...]:
-    """Puts "dose 2" before "dose 10", whatever the case."""
-    parts = re.split(r"(\d{1,18})", label.casefold())
-    return [int(part) if at % 2 else part for at, part in enumerate(parts)], label

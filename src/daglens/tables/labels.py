@@ -61,3 +61,9 @@ def _case_is_noise(spellings: Collection[str]) -> bool:
         return False
     usual = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
     return letters > 4 or (usual and bool(re.search("[aeiouy]|[^\x00-\x7f]", folded)))
+
+
+def natural_order(label: str) -> tuple[Any, ...]:
+    """Puts "dose 2" before "dose 10", whatever the case."""
+    parts = re.split(r"(\d{1,18})", label.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], label

@@ -1,7 +1,7 @@
 """From whatever the user has to a `Table` with the wanted columns."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -115,7 +115,8 @@ def _read(source: Source, variables: Sequence[str], options: TableOptions, advic
         names = listed((builder.name for builder in holed), 6)
         notices.append(f"{listed(map(quoted, words), last='or')} is read as missing in {names}.")
     if options.counts is None:
-        notices += _unused_counts_notice(source.header, wanted)
+        used = set(wanted)
+        notices += counts_notices(n for at, n in enumerate(source.header) if at not in used)
     return Table(
         {column.name: column for column in columns},
         {builder.name: builder.encoded for builder in builders},
@@ -180,10 +181,10 @@ def _common_length(lengths: Mapping[str, int]) -> int:
     return lengths[shortest]
 
 
-def _unused_counts_notice(header: Sequence[str], used: Sequence[int]) -> list[str]:
+def counts_notices(names: Iterable[str]) -> list[str]:
     return [
         f"Each row counts once. If {quoted(name)} holds frequencies, pass --counts {name} "
         "(counts=)."
-        for position, name in enumerate(header)
-        if name.lower() in ("n", "count", "counts", "freq", "frequency") and position not in used
+        for name in names
+        if name.lower() in ("n", "count", "counts", "freq", "frequency")
     ]

@@ -9,6 +9,7 @@ import polars as pl
 
 from daglens.errors import DataError, quoted
 from daglens.files import open_binary
+from daglens.forks import require_polars_threads
 from daglens.tables.frames import frame_source, lazy_source
 from daglens.tables.options import TableOptions
 from daglens.tables.source import Source
@@ -37,10 +38,12 @@ def open_source(data: Any, wanted: Sequence[str], options: TableOptions) -> Sour
     if start.startswith(_WORKBOOK_STARTS):
         from daglens.tables.spreadsheets import workbook_source
 
+        require_polars_threads("Reading a workbook")
         return workbook_source(data, wanted, options.sheet)
     if suffix in _LABELLED:
         from daglens.tables.labelled import labelled_source
 
+        require_polars_threads("Reading a Stata, SPSS or SAS file")
         return labelled_source(data, suffix, options)
     from daglens.tables.delimited import delimited_source
 

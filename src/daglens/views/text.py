@@ -1,31 +1,15 @@
 """Results as text for a terminal or `print`."""
 
+from importlib import import_module
 from typing import Any
 
-from daglens.views import (
-    adjustment_text,
-    discovery_text,
-    graph_text,
-    independence_text,
-    model_text,
-    repair_text,
-    report_text,
-)
 from daglens.views.words import View
 
 # Keyed by name, so that showing a graph's result does not load the table libraries.
 _VIEWS: dict[str, View] = {
     name: view
-    for module in (
-        adjustment_text,
-        discovery_text,
-        graph_text,
-        independence_text,
-        model_text,
-        repair_text,
-        report_text,
-    )
-    for name, view in module.VIEWS.items()
+    for topic in ("adjustment", "discovery", "graph", "independence", "model", "repair", "report")
+    for name, view in import_module(f"daglens.views.{topic}_text").VIEWS.items()
 }
 
 

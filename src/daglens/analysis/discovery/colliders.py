@@ -15,6 +15,7 @@ import numpy as np
 from daglens.analysis.discovery.skeleton import Skeleton, Tester
 
 Triple = tuple[int, int, int]
+_CLEAR = 0.05  # one test of a triple, unlike the many of an edge, needs no stricter level
 _SECOND_OPINIONS = 12  # for each end of a contested collider
 
 
@@ -41,7 +42,7 @@ def classify(
             elif middle not in (given := skeleton.given(a, b)):
                 asked.append(((a, middle, b), given))
     for (a, middle, b), joined in _with_middles(asked, skeleton, tester):
-        if joined <= alpha:
+        if joined <= alpha or joined < min(_CLEAR, skeleton.p.item(a, b)):
             found.colliders[a, middle, b] = skeleton.p.item(a, b), joined
         elif not joined > skeleton.p.item(a, b):
             found.open.add((a, middle, b))
@@ -50,7 +51,7 @@ def classify(
     contested = [(a, m, b) for a, m, b in found.colliders if (m, a) in heads or (m, b) in heads]
     again = ((triple, given) for triple in contested for given in _other_sets(triple, neighbours))
     for triple, joined in _with_middles(again, skeleton, tester):
-        if joined > max(alpha, 0.05):
+        if joined > max(alpha, _CLEAR):
             found.colliders.pop(triple, None)
     return found
 

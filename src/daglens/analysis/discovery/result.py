@@ -56,7 +56,12 @@ class Discovery(Displayable):
         With `force`, a class that has no member gives a DAG with few colliders beyond its own.
         """
         arrows, forced = completed(self.directed, self.undirected, self._order_in_time)
-        faults = sorted({*self.conflicts, *((min(pair), max(pair)) for pair in forced)})
+        faults = sorted(
+            {
+                *set(self.conflicts).intersection(self.undirected),
+                *((min(pair), max(pair)) for pair in forced),
+            }
+        )
         if faults and not force:
             raise DaglensError(
                 "No DAG has just the colliders that were found. The edges that prevent one are "

@@ -16,12 +16,12 @@ from daglens.analysis.discovery.skeleton import Tester, find_skeleton
 from daglens.analysis.knowledge import Knowledge
 from daglens.errors import DaglensError, DataError, LimitError, listed, require_whole
 from daglens.graphs.graph import Graph, Pair
-from daglens.graphs.separation import d_separated_many
+from daglens.graphs.separation import separated_rows
 from daglens.kernels.runtime import Array, worth_compiling
 from daglens.names import Names, name_set
 from daglens.stats.bulk import BulkTester
 from daglens.stats.independence import Progress, require_level, table_options
-from daglens.tables.load import load_table
+from daglens.tables.load import counts_notices, load_table
 from daglens.tables.options import ReadOptions, Types
 from daglens.tables.table import Table
 
@@ -65,6 +65,8 @@ def discover(
             raise DaglensError("A graph has no rows to resample.")
         every = names = chosen or sorted(data.observed)
         data.packed.numbers(names)
+        if not data.selected.isdisjoint(names):
+            raise DaglensError("A selected variable is always conditioned on, and has no column.")
     else:
         table = load_table(data, chosen, options, most_columns=MAX_VARIABLES)
         every, (names, notices) = list(table.columns), _usable(table, test)
@@ -120,6 +122,8 @@ def _usable(table: Table, test: str) -> tuple[list[str], list[str]]:
     notices = [f"{flaw}, so it is left out." for _, flaw in sorted(flaws.items()) if flaw]
     if len(names) < 2:
         raise DataError(" ".join(["Discovery needs two columns that vary.", *notices[:5]]))
+    if table.count_batches is None:
+        notices += counts_notices(names)
     return names, sorted(table.notices) + notices
 
 
@@ -127,14 +131,15 @@ def _usable(table: Table, test: str) -> tuple[list[str], list[str]]:
 class _Oracle:
     graph: Graph
     names: Sequence[str]
-    cost = 2.0
+    cost = 1.0
 
     def method(self, names: Sequence[str]) -> str:
         return "d-separation"
 
     def __call__(self, tests: Array) -> tuple[Array, Array]:
-        named = (map(self.names.__getitem__, row) for row in tests.tolist())
-        apart = d_separated_many(self.graph, [(x, y, given) for x, y, *given in named]) * 1.0
+        apart = (
+            separated_rows(self.graph.packed, self.graph.packed.numbers(self.names)[tests]) * 1.0
+        )
         return apart, 1 - apart
 
 

@@ -3,12 +3,12 @@
 Neighbours are fixed while the sets of one size are tried, so the order of the edges has no say.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
-from scipy.special import comb
 
 from daglens.kernels.runtime import Array, in_threads, select
 from daglens.kernels.subsets import next_subsets
@@ -71,27 +71,17 @@ def find_skeleton(
         progress((start + len(part)) / len(pairs), 2)
     found.tests, strengths = len(pairs), strengths + strengths.T
     found.adjacent = found.adjacent & found.adjacent.T | kept
-    deep_tests = 0.0
-    while len(edges := _open_edges(found.adjacent, kept, size := found.depth + 1)):
-        degrees = found.adjacent.sum(axis=1)
-        if max_given is None:
-            # Counted in tests, and not by the clock, so that every machine stops at one place.
-            deep_tests += comb(degrees[edges] - 1, size).sum() if size > 2 else 0
-            found.limited = bool(deep_tests * tester.cost > _BUDGET)
-        else:
-            found.limited = size > max_given
-        if found.limited:
+    last_test = math.inf
+    while not found.limited and len(edges := _open_edges(found.adjacent, kept, found.depth + 1)):
+        if found.depth == max_given:
+            found.limited = True
             break
-        found.depth = size
-        _try_sets(
-            found,
-            tester,
-            edges,
-            strengths,
-            alpha,
-            most,
-            lambda share: progress(found.depth + share, found.depth + 2),
-        )
+        found.depth += 1
+        if found.depth == 3 and max_given is None:
+            # Counted in tests, and not by the clock, so that every machine stops at one place.
+            last_test = found.tests + _BUDGET / tester.cost
+        for share in _try_sets(found, tester, edges, strengths, alpha, most, last_test):
+            progress(found.depth + share, found.depth + 2)
     return found
 
 
@@ -109,9 +99,12 @@ def _try_sets(
     strengths: Array,
     alpha: float,
     most: int,
-    progress: Callable[[float], None],
-) -> None:
-    """In waves that grow, so that few tests are spent on an edge after the one that removes it."""
+    last_test: float,
+) -> Iterator[float]:
+    """In waves that grow, so that few tests are spent on an edge after the one that removes it.
+
+    Yields the share of the edges that are done.
+    """
     size, adjacent = found.depth, found.adjacent.copy()
     others = adjacent.sum(axis=1) - 1
     starts, neighbours = (
@@ -130,7 +123,7 @@ def _try_sets(
         written = run(starts, neighbours, adjacent, strengths, *arguments)
         return tests[:written], owners[:written] + part.start
 
-    while len(edges):
+    while len(edges) and found.tests < last_test:
         rounds = max(1, min(rounds, most // (2 * len(edges))))
         going, step = np.ones(len(edges), bool), min(max(most // (2 * rounds), 1), _EDGES_AT_ONCE)
         parts = [slice(first, first + step) for first in range(0, len(edges), step)]
@@ -149,7 +142,8 @@ def _try_sets(
             separations.append(tests[passed])
         going &= (cursors[:, :, -1] < others[edges]).any(axis=1)
         edges, cursors, rounds = edges[going], cursors[going], 4 * rounds
-        progress(1 - len(edges) / total)
+        yield 1 - len(edges) / total
+    found.limited = len(edges) > 0
     found.separations[size] = rows = np.concatenate(separations)
     x, y = rows[:, :2].T
     found.adjacent[x, y] = found.adjacent[y, x] = False

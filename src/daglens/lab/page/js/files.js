@@ -1,8 +1,8 @@
 // Opening and saving.
 
-import { call, upload } from "./api.js";
+import { call } from "./api.js";
 import { button, byId, replace, toast } from "./dom.js";
-import { commit, saved } from "./store.js";
+import { diagram, model, saved } from "./store.js";
 import { fit } from "./viewport.js";
 
 export function download(name, content) {
@@ -22,9 +22,11 @@ async function asPng(drawing) {
   return sheet.convertToBlob();
 }
 
-async function save(format) {
+async function save(format, document) {
   byId("save-menu").hidePopover();
-  const reply = await call("export", { document: saved.document, format: format === "png" ? "svg" : format });
+  if (!document) return toast("What is shown is not your diagram yet. Use it as your diagram, and then save it.");
+  if (format === "model") return download("simulation.model", saved.simulation.text);
+  const reply = await call("export", { document, format: format === "png" ? "svg" : format });
   if (reply.error || reply.note) toast(reply.error ?? reply.note);
   if (reply.error) return;
   if (format === "png") download("diagram.png", await asPng(reply.text));
@@ -34,17 +36,16 @@ async function save(format) {
 /** Takes a diagram from the server, and with it the text of its model if it has one. */
 export function adopt(reply) {
   if (reply.error) return toast(reply.error);
-  if (reply.model) saved.simulation = { ...saved.simulation, text: reply.model, start: "" };
-  commit(reply.document);
+  if (reply.model) model.commit({ ...saved.simulation, text: reply.model, start: "" });
+  diagram.commit(reply.document);
   fit();
 }
 
-export const openGraph = async (file) => adopt(await upload("graph", file));
-
-export function offerFormats(formats) {
-  const pictures = [["svg", "SVG picture"], ["png", "PNG picture"]];
-  const choices = [...formats.map((format) => [format, format]), ...pictures];
-  replace(byId("save-menu"), choices.map(([format, label]) => button(label, () => save(format))));
+/** `shown()` gives the diagram that is on the screen. */
+export function offerFormats(formats, shown) {
+  const others = [["svg", "SVG picture"], ["png", "PNG picture"], ["model", "model text"]];
+  const choices = [...formats.map((format) => [format, format]), ...others];
+  replace(byId("save-menu"), choices.map(([format, label]) => button(label, () => save(format, shown()), { "data-format": format })));
 }
 
 /** A file input that forgets its choice, so that the same file can be opened twice. */

@@ -48,7 +48,10 @@ export function listen(current) {
     const isArrow = view.drawsArrows && (start.shiftKey || start.altKey || start.target.matches(".handle"));
     let drag = null;
     const on = (kind, handler) => addEventListener(kind, handler, { signal: listening.signal });
+    // Pressing on a variable can end its renaming, and then its old name is gone.
+    const isGone = () => typeof target === "string" && !boxes.has(target);
     on("pointermove", (event) => {
+      if (isGone()) return;
       if (!drag && Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > 4) {
         const isMovable = typeof target === "string" && view.editable();
         drag = !isMovable ? panDrag(start) : isArrow ? arrowDrag(target) : nodeDrag(target, start);
@@ -57,6 +60,7 @@ export function listen(current) {
     });
     on("pointerup", (event) => {
       listening.abort();
+      if (isGone()) return;
       if (drag) drag.end(event);
       else view.click?.(target);
     });

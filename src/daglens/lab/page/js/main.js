@@ -1,15 +1,15 @@
 // Starts the page, and switches between its four views.
 
-import { call, channel } from "./api.js";
+import { call, channel, upload } from "./api.js";
 import { edgesAlong, overlay, paint, show } from "./canvas.js";
 import { button, byId, replace, toast } from "./dom.js";
-import { acceptDrops, adopt, offerFormats, onFileChosen, openGraph } from "./files.js";
+import { acceptDrops, adopt, offerFormats, onFileChosen } from "./files.js";
 import { listen } from "./gestures.js";
 import { ask } from "./panels/ask.js";
 import { check } from "./panels/check.js";
 import { draw } from "./panels/draw.js";
 import { simulate } from "./panels/simulate.js";
-import { onChange, persist, redo, saved, undo } from "./store.js";
+import { diagram, model, persist, saved } from "./store.js";
 import { centre, fit, zoom } from "./viewport.js";
 
 const EXAMPLE = `exercise [exposure]; health [outcome]
@@ -17,17 +17,23 @@ const EXAMPLE = `exercise [exposure]; health [outcome]
 const TABLE_NAME = /\.(csv|tsv|xlsx?|parquet|dta|z?sav|sas7bdat|xpt)(\.gz)?$/i;
 const views = { draw, ask, simulate, check };
 const current = () => views[saved.view];
+const history = () => (saved.view === "simulate" ? model : diagram);
+const [undo, redo] = [() => history().undo(), () => history().redo()];
 
 const description = channel("describe", (reply) => {
   const cycle = reply.cycle && `This is not a DAG: ${reply.cycle.join(" → ")} is a cycle. Remove or reverse one of its arrows. `;
-  replace(byId("banner"), reply.error ?? cycle, cycle && button("Undo", undo)).hidden = !(reply.error ?? cycle);
+  replace(byId("banner"), reply.error ?? cycle, cycle && button("Undo", diagram.undo)).hidden = !(reply.error ?? cycle);
   paint("cycle", cycle ? [...reply.cycle, ...edgesAlong(reply.cycle)] : []);
   draw.described(reply);
 });
 
+function showHistory() {
+  byId("undo").disabled = !history().can("past");
+  byId("redo").disabled = !history().can("future");
+}
+
 function refresh(source) {
-  byId("undo").disabled = !saved.past.length;
-  byId("redo").disabled = !saved.future.length;
+  showHistory();
   byId("empty").hidden = saved.document.nodes.length > 0 || saved.view === "simulate";
   if (saved.view !== "simulate") show(saved.document);
   if (source === "move") return;
@@ -62,6 +68,12 @@ async function tidy() {
   if (saved.document === before) adopt(reply);
 }
 
+async function open(file) {
+  const reply = await upload("graph", file);
+  if (!reply.error && !(reply.model && saved.view === "simulate") && !current().editable()) switchTo("draw");
+  adopt(reply);
+}
+
 const actions = {
   undo, redo, fit, tidy,
   theme: switchTheme,
@@ -79,7 +91,7 @@ Object.keys(views).forEach((name, at, names) => {
     if (key.startsWith("Arrow")) next.focus(), next.click();
   });
 });
-byId("graph-file").addEventListener("change", onFileChosen(openGraph));
+byId("graph-file").addEventListener("change", onFileChosen(open));
 addEventListener("keydown", (event) => {
   const key = (event.ctrlKey || event.metaKey) && !event.target.matches("textarea, input[type=text]") && event.key.toLowerCase();
   if (key !== "z" && key !== "y") return;
@@ -87,7 +99,7 @@ addEventListener("keydown", (event) => {
   (key === "y" || event.shiftKey ? redo : undo)();
 });
 acceptDrops((file) => {
-  if (saved.view !== "check" && !TABLE_NAME.test(file.name)) return openGraph(file);
+  if (saved.view !== "check" && !TABLE_NAME.test(file.name)) return open(file);
   switchTo("check");
   check.take(file);
 });
@@ -96,7 +108,7 @@ listen(current);
 if (saved.theme) document.documentElement.dataset.theme = saved.theme;
 
 const start = await call("start");
-offerFormats(start.formats ?? []);
+offerFormats(start.formats ?? [], () => (current().shown ? current().shown() : saved.document));
 simulate.start(start);
 check.start(start);
 if (start.origin && start.origin !== saved.origin) {
@@ -105,7 +117,8 @@ if (start.origin && start.origin !== saved.origin) {
   saved.view = start.table ? "check" : "draw";
   adopt(start);
 }
-onChange(refresh);
+diagram.onChange(refresh);
+model.onChange(showHistory);
 switchTo(saved.view ?? "draw");
 fit();
 document.body.dataset.ready = "";

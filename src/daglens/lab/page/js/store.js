@@ -1,9 +1,8 @@
-// The diagram, its history, and what else must outlive a reload.
+// The diagram and the model, their histories, and what else must outlive a reload.
 
 import { toast } from "./dom.js";
 
 const KEY = "daglens-lab-1";
-const listeners = [];
 
 function load() {
   try {
@@ -13,13 +12,17 @@ function load() {
   }
 }
 
-export const saved = { document: { nodes: [], edges: [] }, past: [], future: [], ...load() };
+export const saved = {
+  document: { nodes: [], edges: [] },
+  steps: { document: { past: [], future: [] }, simulation: { past: [], future: [] } },
+  ...load(),
+};
 
 export function persist() {
-  for (const steps of [50, 3, 0]) {
+  for (const most of [50, 3, 0]) {
+    const recent = (key, value) => (key === "past" || key === "future" ? value.slice(Math.max(value.length - most, 0)) : value);
     try {
-      const recent = (list) => list.slice(Math.max(list.length - steps, 0));
-      return localStorage.setItem(KEY, JSON.stringify({ ...saved, past: recent(saved.past), future: recent(saved.future) }));
+      return localStorage.setItem(KEY, JSON.stringify(saved, recent));
     } catch {
       // The browser's store is full: try with less history.
     }
@@ -27,42 +30,48 @@ export function persist() {
   toast("This browser cannot keep your work. Save it to a file.");
 }
 
-export const onChange = (listener) => listeners.push(listener);
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
-function announce(source) {
-  persist();
-  for (const listener of listeners) listener(source);
+/** Changes to `saved[key]` that can be undone. */
+function history(key) {
+  const listeners = [], steps = () => saved.steps[key];
+  const tell = (source) => listeners.forEach((listener) => listener(source));
+
+  function become(value, keptIn, source) {
+    steps()[keptIn] = [...steps()[keptIn].slice(-199), saved[key]];
+    saved[key] = value;
+    tell(source);
+    persist();
+  }
+
+  return {
+    tell,
+    onChange: (listener) => listeners.push(listener),
+    can: (way) => steps()[way].length > 0,
+    undo: () => steps().past.length && become(steps().past.pop(), "future"),
+    redo: () => steps().future.length && become(steps().future.pop(), "past"),
+
+    /** `source` says what made the change: "move" alters no answer, and "text" was typed. */
+    commit(value, source) {
+      if (isSame(value, saved[key])) return;
+      steps().future = [];
+      become(value, "past", source);
+    },
+  };
 }
 
-/** `source` says what made the change: "move" alters no answer, and "text" came from the text pane. */
-export function commit(document, source) {
-  if (JSON.stringify(document) === JSON.stringify(saved.document)) return;
-  saved.past = [...saved.past.slice(-199), saved.document];
-  saved.future = [];
-  saved.document = document;
-  announce(source);
-}
+export const diagram = history("document"), model = history("simulation");
 
 export function edit(change, source) {
   const draft = structuredClone(saved.document);
   change(draft);
-  commit(draft, source);
+  diagram.commit(draft, source);
 }
 
-function travel(from, to) {
-  if (!from.length) return;
-  to.push(saved.document);
-  saved.document = from.pop();
-  announce();
-}
-
-export const undo = () => travel(saved.past, saved.future);
-export const redo = () => travel(saved.future, saved.past);
-
-// Another tab's edits arrive here, so that neither overwrites the other's.
+// Another tab's work arrives here, so that neither overwrites the other's.
 addEventListener("storage", (event) => {
-  const { document, past, future } = (event.key === KEY && load()) || saved;
-  if (JSON.stringify(document) === JSON.stringify(saved.document)) return;
-  Object.assign(saved, { document, past, future });
-  for (const listener of listeners) listener();
+  const { view, reading, ...theirs } = (event.key === KEY && load()) || saved;
+  const isChanged = !isSame(theirs.document, saved.document);
+  Object.assign(saved, theirs);
+  if (isChanged) diagram.tell("tab");
 });

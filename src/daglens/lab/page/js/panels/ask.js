@@ -50,8 +50,8 @@ function pathItem(path) {
     h("div", {}, h("span", { class: `tag ${state}` }, state), h("span", { class: "mono" }, path.text)), h("div", {}, path.reason));
 }
 
-async function showWitness() {
-  const asked = { x: marked("exposure")[0], y: marked("outcome")[0], given: marked("adjusted") };
+async function showWitness({ nodes }) {
+  const asked = { x: nodes[0], y: nodes.at(-1), given: marked("adjusted") };
   const reply = await call("witness", { document: saved.document, ...asked });
   if (reply.error) toast(reply.error);
   else ask.onWitness({ ...asked, text: reply.text });
@@ -70,7 +70,7 @@ function showPaths(reply) {
     h("p", { class: `verdict ${reply.separated ? "good" : "bad"}`, role: "status" }, reply.verdict),
     h("ul", { class: "list paths", "aria-label": "Paths" }, paths.map(pathItem)),
     cutShort(reply),
-    !reply.separated && h("div", { class: "row" }, button("Show a model in which they are dependent", showWitness)),
+    !reply.separated && h("div", { class: "row" }, button("Show a model in which they are dependent", () => showWitness(paths[0]))),
     codeBox(reply.code),
   ]);
 }
@@ -84,7 +84,8 @@ export const ask = {
   update() {
     const names = saved.document.nodes.map((node) => node.name), given = marked("adjusted");
     const end = (label, mark) => h("label", {}, label,
-      select(label, [["", "choose…"], ...names], marked(mark)[0] ?? "", (name) => setMarks({ [mark]: [name] })));
+      select(label, [["", marked(mark).length > 1 ? marked(mark).join(", ") : "choose…"], ...names],
+        marked(mark).length === 1 ? marked(mark)[0] : "", (name) => setMarks({ [mark]: [name] })));
     const free = saved.document.nodes.filter((node) => !node.marks.length).map((node) => node.name);
     const isPicked = marked("exposure").length > 0 && marked("outcome").length > 0;
     replace(question,

@@ -8,6 +8,9 @@ import { persist, saved } from "../store.js";
 const TYPES = ["categorical", "numeric", "case-sensitive", "case-insensitive", "dmy", "mdy"];
 const LIKE_COUNTS = /^(n|counts?|freq|frequency)$/i;
 const isUsed = (name) => saved.document.nodes.some((node) => node.name === name);
+/** A column stands for another variable only while that is in the diagram, and the column is not. */
+const renames = () =>
+  Object.fromEntries(Object.entries(saved.reading.rename).filter(([column, variable]) => isUsed(variable) && !isUsed(column)));
 const fresh = (name) => ({ name, counts: "", types: {}, rename: {}, missing: "" });
 
 /** `onchange` is called whenever what a check would read has changed. */
@@ -18,7 +21,7 @@ export function tableView(onchange) {
   const line = channel("columns", accept);
 
   function reading() {
-    const { counts, types, rename, missing } = saved.reading;
+    const { counts, types, missing } = saved.reading, rename = renames();
     return { counts: counts || null, types, rename, missing: missing.split(",").map((value) => value.trim()).filter(Boolean) };
   }
 
@@ -44,13 +47,13 @@ export function tableView(onchange) {
     change(saved.reading);
     persist();
     onchange();
-    line.ask({ reading: reading() });
+    line.ask({ reading: reading(), table: table.id });
   }
 
   const setter = (part, name) => (value) => set((own) => (value ? (own[part][name] = value) : delete own[part][name]));
 
   function row(column, unmatched) {
-    const { name } = column, { types, rename } = saved.reading;
+    const { name } = column, { types } = saved.reading, rename = renames();
     const choices = [...new Set([rename[name], ...unmatched].filter(Boolean))];
     return [
       h("tr", {},
@@ -66,7 +69,7 @@ export function tableView(onchange) {
   function render() {
     if (!table) return replace(body, button("Drop a table here, or click to choose one", () => input.click(), { class: "drop" }),
       h("p", { class: "soft" }, `CSV, Excel, Parquet, Stata, SPSS or SAS, up to ${limit / 2 ** 30} GB. It stays on this machine.`));
-    const { counts, rename, missing } = saved.reading;
+    const { counts, missing } = saved.reading, rename = renames();
     const named = [...table.names, ...Object.values(rename)];
     const unmatched = saved.document.nodes
       .filter(({ name, marks }) => !named.includes(name) && !marks.includes("latent") && !marks.includes("selected"))
@@ -87,8 +90,9 @@ export function tableView(onchange) {
 
   return {
     element: h("div", {}, h("h2", {}, "Table"), body, error, input),
-    take, reading, render,
-    names: () => table?.columns.map(({ name }) => saved.reading.rename[name] ?? name),
+    take, render,
+    choice: () => ({ reading: reading(), table: table.id }),
+    names: () => table?.columns.map(({ name }) => renames()[name] ?? name),
 
     start(reply) {
       limit = reply.limit ?? limit;

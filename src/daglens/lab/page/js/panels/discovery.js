@@ -2,6 +2,7 @@
 
 import { paint, show } from "../canvas.js";
 import { button, byId, codeBox, h, toast, whilePointedAt } from "../dom.js";
+import { nodeNamed } from "../edits.js";
 import { adopt } from "../files.js";
 import { fit } from "../viewport.js";
 
@@ -17,7 +18,8 @@ export function showDiscovery(reply, close) {
 
   function take() {
     close();
-    adopt(reply);
+    const nodes = reply.document.nodes.map((node) => ({ ...node, marks: nodeNamed(node.name)?.marks ?? [] }));
+    adopt({ document: { ...reply.document, nodes } });
     if (loose.size) toast("The undirected edges were given arbitrary directions. Reverse those that you know to be wrong.");
   }
 

@@ -4,49 +4,62 @@ import { channel } from "../api.js";
 import { MARK_WORDS, boxes, canvas, edgesAlong, focusOn, paint } from "../canvas.js";
 import { button, byId, codeBox, h, problem, replace, select, toast, toggle } from "../dom.js";
 import { addNode, edgeKey, nodeNamed, removeNode, rename, swapEdge, toggleMark } from "../edits.js";
-import { commit, persist, saved } from "../store.js";
+import { diagram, persist, saved } from "../store.js";
 import { centre, fit, reveal, toCanvas } from "../viewport.js";
 
 const MARK_KEYS = { e: "exposure", o: "outcome", l: "latent", s: "selected", c: "adjusted" };
-let chosen = null, arrowFrom = null, textIsOwn = false;
+let chosen = null, arrowFrom = null;
 
-const inspector = h("div"), error = problem(), code = h("div");
+const inspector = h("div"), error = problem(), rescue = h("div"), code = h("div");
 const text = h("textarea", { rows: 14, spellcheck: "false", "aria-label": "Diagram as text", placeholder: "smoking -> tar -> cancer\nsmoking <-> cancer" });
-replace(byId("draw"), h("h2", {}, "Selection"), inspector, h("h2", {}, "Text"), text, error, code,
+replace(byId("draw"), h("h2", {}, "Selection"), inspector, h("h2", {}, "Text"), text, error, rescue, code,
   h("details", {}, h("summary", {}, "Keyboard"), h("p", { class: "soft" },
     "Tab moves between variables and edges. On the canvas: N adds a variable; Enter selects; F2 renames; "
     + "Delete removes; the arrow keys move; A starts an arrow, which Enter on another variable ends; "
     + "E, O, L, S and C mark exposure, outcome, latent, selected and conditioned.")));
 
+// `saved.typed` is the text as its user left it, until the diagram is changed in another way. Text
+// that would then be lost, being unfinished or having comments, is kept in `saved.setAside`.
 const parsing = channel("parse", (reply) => {
   error.textContent = reply.error ?? "";
   paint("cycle", reply.cycle ? [...reply.cycle, ...edgesAlong(reply.cycle)] : []);
   if (reply.error) return;
-  saved.draft = null;
-  persist();
   const wasSmall = saved.document.nodes.length < 3;
-  commit(reply.document, "text");
+  saved.typed.isRead = true;
+  persist();
+  diagram.commit(reply.document, "text");
   (wasSmall ? fit : reveal)();
 });
 
 function readText() {
-  // Text that is not yet a diagram is work too, and is kept.
-  saved.draft = text.value;
-  textIsOwn = true;
-  persist();
   const places = Object.fromEntries(saved.document.nodes.map(({ name, x, y }) => [name, [x, y]]));
-  parsing.ask({ text: text.value, places });
+  persist();
+  parsing.ask({ text: saved.typed.text, places });
 }
 
 let typing;
-text.addEventListener("input", () => {
-  textIsOwn = true;
-  saved.draft = text.value;
+function typed() {
+  saved.typed = { text: text.value, isRead: false };
   parsing.forget();
   clearTimeout(typing);
   typing = setTimeout(readText, 200);
+}
+text.addEventListener("input", typed);
+addEventListener("pagehide", () => saved.typed?.isRead === false && persist());
+
+diagram.onChange((source) => {
+  if (source === "text" || source === "move") return;
+  parsing.forget();
+  clearTimeout(typing);
+  if (source === "tab" || !saved.typed) return;
+  if (!saved.typed.isRead || /#|\/\//.test(saved.typed.text)) saved.setAside = saved.typed.text;
+  saved.typed = null;
 });
-addEventListener("pagehide", () => saved.draft != null && persist());
+
+function showRescue() {
+  const bringBack = () => ((text.value = saved.setAside), (saved.setAside = null), typed(), showRescue());
+  replace(rescue, saved.setAside && h("div", { class: "row" }, button("Bring back the text that I typed", bringBack)));
+}
 
 function choose(target) {
   chosen = target;
@@ -61,7 +74,7 @@ function nodeTools({ name, marks }) {
     select(label, [["", `${label}…`], ...others], "", (to) => to && swapEdge(null, { from: name, kind, to }));
   return [
     h("div", { class: "row" },
-      h("input", { type: "text", value: name, "aria-label": "Name", onchange: (event) => choose(rename(name, event.target.value)) }),
+      h("b", {}, name), button("Rename", () => renameInPlace(name)),
       button("Delete", () => removeNode(name))),
     h("div", { class: "row", role: "group", "aria-label": "Marks" },
       Object.entries(MARK_WORDS).map(([mark, word]) => toggle(word, marks.includes(mark), () => toggleMark(name, mark)))),
@@ -103,34 +116,25 @@ function clearOf(place) {
   return place;
 }
 
-let started = false;
 export const draw = {
   hint: "Double-click to add or rename. Drag from a variable's dot for an arrow; hold Alt for a hidden common cause.",
   drawsArrows: true,
   editable: () => true,
 
   update(source) {
-    if (!started && saved.draft != null) {
-      text.value = saved.draft;
-      readText();
-    } else if (source !== "text") {
-      parsing.forget();
-      clearTimeout(typing);
-      textIsOwn = false;
-      saved.draft = null;
-      persist();
+    if (source !== "text" && saved.typed) {
+      text.value = saved.typed.text;
+      if (!saved.typed.isRead && source !== "tab") readText();
     }
-    started = true;
+    showRescue();
     const isThere = typeof chosen === "string" ? nodeNamed(chosen)
       : chosen && saved.document.edges.some((edge) => edgeKey(edge) === edgeKey(chosen));
     choose(isThere ? chosen : null);
   },
 
-  leave: () => (started = false),
-
   described(reply) {
     if (reply.error) return;
-    if (!textIsOwn) (text.value = reply.text), (error.textContent = "");
+    if (!saved.typed) (text.value = reply.text), (error.textContent = "");
     replace(code, saved.document.nodes.length > 0 && codeBox(reply.code));
   },
 

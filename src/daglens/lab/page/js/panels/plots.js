@@ -47,10 +47,10 @@ function cloud({ points, measures: [measure] }, y, x) {
   ];
 }
 
-function numbers({ measures }, xName) {
+function numbers({ measures }) {
   const exact = ({ exact: value, fraction }) => h("td", { title: fraction }, short(value));
   return h("table", {},
-    h("tr", {}, [xName, "exact", "simulated", "n"].map((text) => h("th", {}, text))),
+    h("tr", {}, [measures[0].at == null ? "" : "at", "exact", "simulated", "n"].map((text) => h("th", {}, text))),
     measures.map((measure) => h("tr", {}, h("td", {}, measure.at ?? "slope"), exact(measure),
       h("td", {}, short(measure.simulated)), h("td", {}, measure.n.toLocaleString("en")))));
 }
@@ -67,7 +67,7 @@ export function plots({ panels, x: xName, y: yName }) {
       svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${yName} by ${xName}: ${panel.title}. The numbers follow.` },
         y.ticks.map((tick) => [line("rule", LEFT, y.place(tick), RIGHT, y.place(tick)), label(short(tick), LEFT - 5, y.place(tick) + 3.5, "end")]),
         panel.points.length ? cloud(panel, y, across) : bars(panel, y)),
-      numbers(panel, xName));
+      numbers(panel));
   };
   return [
     h("p", { class: "plot-key" }, h("b", {}, `Mean of ${yName} by ${xName}`),

@@ -4,7 +4,7 @@ import { call, channel } from "../api.js";
 import { show } from "../canvas.js";
 import { button, byId, codeBox, h, problem, replace, select, toast, toggle } from "../dom.js";
 import { marked } from "../edits.js";
-import { persist, saved } from "../store.js";
+import { model, persist, saved } from "../store.js";
 import { fit } from "../viewport.js";
 import { plots } from "./plots.js";
 
@@ -32,6 +32,7 @@ replace(byId("simulate"), starts, question, verdict, search, h("h2", {}, "Number
 
 const line = channel("simulate", (reply) => {
   error.textContent = reply.error ?? "";
+  verdict.classList.remove("stale");
   byId("plots").classList.toggle("stale", Boolean(reply.error));
   if (reply.error) return replace(verdict, h("p", { class: "verdict" }, reply.error.split("\n")[0]));
   latest = reply;
@@ -58,14 +59,19 @@ function change(parts, turn = turning) {
   size.output.value = asked.n.toLocaleString("en");
   replace(starts, h("div", { class: "row" }, h("label", {}, "Start from", select("Start from",
     [["", "the text below"], ...presets.map(([title]) => title), ...Object.entries(OWN)], start, begin))));
-  line.ask({ ...asked, turn });
+  for (const answer of [verdict, byId("plots")]) answer.classList.add("stale");
+  const places = start in OWN ? Object.fromEntries(saved.document.nodes.map(({ name, x, y }) => [name, [x, y]])) : {};
+  line.ask({ ...asked, turn, places });
 }
 
-function replaceModel(parts) {
-  text.value = parts.text;
+function showModel() {
+  text.value = state().text;
   drawn = sliderShape = "";
-  change(parts, null);
+  change({}, null);
 }
+
+const replaceModel = (parts) => model.commit({ ...state(), ...parts });
+model.onChange(() => saved.view === "simulate" && showModel());
 
 async function begin(start) {
   const preset = presets.find(([title]) => title === start);
@@ -139,8 +145,9 @@ export const simulate = {
     saved.simulation = { start, text: model, x, y, given, n: 3000, seed: 1, ...saved.simulation };
   },
 
-  load: (parts) => Object.assign(state(), parts, { start: "" }),
-  update: () => replaceModel({ text: state().text }),
+  load: (parts) => replaceModel({ ...parts, start: "" }),
+  shown: () => latest?.document,
+  update: showModel,
   leave: () => line.forget(),
   click: (name) => typeof name === "string" && flip(name),
 };

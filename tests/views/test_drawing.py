@@ -91,3 +91,14 @@ def test_any_name_stays_text_and_fits(name):
 def test_limits():
     assert "limit" in error_from(dl.draw, dl.Graph(nodes=map(str, range(2_000))))
     assert "both" in error_from(dl.draw, dl.Graph(nodes="a"), "a")
+
+
+def test_graphs_in_several_pieces_are_drawn_whole():
+    for seed in range(60):
+        chance = random.Random(seed)
+        edges = {
+            (f"v{chance.randrange(max(k - 6, 0), k)}", f"v{k}")
+            for k in range(1, 40)
+            for _ in range(chance.randrange(3))
+        }
+        assert dl.draw(dl.Graph(sorted(edges))).svg.count('Z" fill') == len(edges)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from fast_sugiyama import from_edges
 
+from daglens.graphs.chordal import components
 from daglens.graphs.graph import Edge, Graph
 from daglens.layout.boxes import Box
 
@@ -56,22 +57,24 @@ def _components(
     pairs: list[tuple[int, int]],
 ) -> Iterator[tuple[list[list[int]], list[tuple[int, int]]]]:
     """Each component's columns and links. An edge has a dummy node in each column it passes."""
-    if not pairs:
-        return
-    # Dummies are numbered from the count of nodes, so the numbers given must have no holes.
-    used = sorted({node for pair in pairs for node in pair})
-    dense = {node: at for at, node in enumerate(used)}
-    layouts = from_edges([(dense[a], dense[b]) for a, b in pairs], dummy_vertices=True)
-
-    def original(node: int | str) -> int:
-        return used[int(node)] if int(node) < len(used) else int(node) + (1 << 40)
-
-    for positions, _, _, links in sorted(layouts, key=lambda layout: -len(layout[0])):
+    joined = defaultdict[int, set[int]](set)
+    for a, b in pairs:
+        joined[a].add(b)
+        joined[b].add(a)
+    # The library's numbers for dummies are sure to be new only in a graph that is in one piece.
+    for piece in sorted(map(sorted, components(joined, list(joined))), key=lambda p: (-len(p), p)):
+        dense = {node: at for at, node in enumerate(piece)}
+        own = [(dense[a], dense[b]) for a in piece for b in sorted(joined[a]) if a < b]
+        ((positions, _, _, links),) = from_edges(own, dummy_vertices=True)
+        name = {
+            node: piece[int(node)] if int(node) < len(piece) else int(node) + (1 << 40)
+            for node, _ in positions
+        }
         columns = defaultdict(list)
         for node, (_, depth) in sorted(positions, key=lambda item: item[1]):
-            columns[depth].append(original(node))
+            columns[depth].append(name[node])
         ordered = [columns[depth] for depth in sorted(columns, reverse=True)]
-        yield ordered, sorted((original(a), original(b)) for a, b in links or ())
+        yield ordered, sorted((name[a], name[b]) for a, b in links or ())
 
 
 def _place(

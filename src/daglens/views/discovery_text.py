@@ -61,7 +61,7 @@ def notes(found: Any) -> list[str]:
     if found.limit_reached:
         lines.append(
             f"The search stopped at conditioning sets of {counted(found.max_given, 'variable')}. "
-            "Larger ones (--max-given) might remove more edges."
+            "Going further (--max-given) might remove more edges."
         )
     return lines
 

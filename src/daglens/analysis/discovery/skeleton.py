@@ -13,7 +13,8 @@ import numpy as np
 from daglens.kernels.runtime import Array, in_threads, select
 from daglens.kernels.subsets import next_subsets
 
-_BUDGET = 20e6  # microseconds for all sets of more than two variables
+# Without a limit on the size of sets, a search may spend the most of these three.
+_BUDGET, _TESTS_FOR_A_PAIR, _FEWEST_TESTS = 20e6, 30, 20_000  # the first is in microseconds
 _WAVE = 500_000  # the most tests asked for at once
 _EDGES_AT_ONCE = 8_192
 _WAVE_TIME = 2e6  # microseconds
@@ -71,15 +72,14 @@ def find_skeleton(
         progress((start + len(part)) / len(pairs), 2)
     found.tests, strengths = len(pairs), strengths + strengths.T
     found.adjacent = found.adjacent & found.adjacent.T | kept
-    last_test = math.inf
+    # Counted in tests, and not by the clock, so that every machine stops at one place.
+    budget = max(_BUDGET / tester.cost, _TESTS_FOR_A_PAIR * len(pairs), _FEWEST_TESTS)
+    last_test = found.tests + budget if max_given is None else math.inf
     while not found.limited and len(edges := _open_edges(found.adjacent, kept, found.depth + 1)):
         if found.depth == max_given:
             found.limited = True
             break
         found.depth += 1
-        if found.depth == 3 and max_given is None:
-            # Counted in tests, and not by the clock, so that every machine stops at one place.
-            last_test = found.tests + _BUDGET / tester.cost
         for share in _try_sets(found, tester, edges, strengths, alpha, most, last_test):
             progress(found.depth + share, found.depth + 2)
     return found

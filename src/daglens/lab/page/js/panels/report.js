@@ -35,7 +35,7 @@ export function showReport(reply, job, runAgain) {
 
   return [
     h("p", { class: `verdict ${TONES[reply.verdict]}`, role: "status" }, h("b", {}, `${sentence(reply.verdict)}. `), sentence(reply.summary)),
-    h("ol", { class: "list", "aria-label": "Violations" }, reply.violations.map(violation)),
+    h("ol", { class: "list paths", "aria-label": "Violations" }, reply.violations.map(violation)),
     reply.more > 0 && h("p", { class: "soft" }, `The report has ${reply.more} more.`),
     reply.repairs.length > 0 && h("h2", {}, "What to change, best first"),
     h("ul", { class: "list", "aria-label": "Repairs" }, reply.repairs.map(({ options, explains, consequences }) =>

@@ -38,6 +38,7 @@ def page_on(browser, graph):
             page = browser.new_page(viewport={"width": 1280, "height": 720})
             page.goto(server.stdout.readline())
             page.wait_for_selector("body[data-ready]")
+            page.wait_for_timeout(3_000)  # about the time that a person takes to look round
             yield page
         finally:
             server.terminate()

@@ -1,6 +1,7 @@
 """The command that serves the page."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +27,8 @@ def lab(
     found = load_model_or_graph(graph) if graph else None
     from daglens.lab.server import serve
 
-    serve(found, Path(data).expanduser().absolute() if data else None, port, browser)
+    with suppress(KeyboardInterrupt):
+        serve(found, Path(data).expanduser().absolute() if data else None, port, browser)
 
 
 COMMANDS: list[Callable[..., None]] = [lab]

@@ -49,7 +49,7 @@ def _overview(
 
 def _handle_signals() -> None:
     if sys.argv[1:2] == ["lab"]:  # a server outlives closed connections, and stops in its own way
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that uploads are removed
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed
         return
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `daglens ... | head` ends quietly

@@ -6,6 +6,7 @@ enough in them to make compiling pay. `DAGLENS_COMPILE=always` or `never` overri
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -23,6 +24,7 @@ any_int: Callable[[int], int] = np.int64  # type: ignore[assignment]
 _THRESHOLDS = {"always": 0.0, "never": float("inf")}
 _threshold = _THRESHOLDS.get(os.environ.get("DAGLENS_COMPILE", ""), 200_000.0)
 _steps_spent = 0.0
+_rehearsal: threading.Thread | None = None
 _kernels: list[Callable[..., Any]] = []
 stand_ins: dict[Callable[..., Any], Callable[..., Any]] = {}
 _compiled: dict[Callable[..., Any], Any] = {}
@@ -47,8 +49,26 @@ def compiled_as(loop: Callable[..., Any]) -> Callable[[Function], Function]:
 def worth_compiling(steps: float) -> bool:
     """Count `steps` of coming work, and say whether kernels now run compiled."""
     global _steps_spent
+    if _rehearsal is not None:
+        return threading.current_thread() is _rehearsal or steps >= _threshold
     _steps_spent += steps
     return _steps_spent >= _threshold
+
+
+def rehearse(work: Callable[[], object]) -> None:
+    """Compile what `work` uses in the background. Until then, small questions stay interpreted."""
+    global _rehearsal
+
+    def run() -> None:
+        global _rehearsal, _steps_spent
+        try:
+            work()
+        finally:
+            _rehearsal, _steps_spent = None, _threshold
+
+    if _threshold < float("inf"):
+        _rehearsal = threading.Thread(target=run, daemon=True)
+        _rehearsal.start()
 
 
 def select(function: Function, steps: float) -> Function:

@@ -14,7 +14,9 @@ from typing import Any
 
 import uvicorn
 
+import daglens as dl
 from daglens.errors import DaglensError
+from daglens.kernels.runtime import rehearse
 from daglens.lab.app import make_app
 from daglens.lab.checking_api import Workbench
 from daglens.lab.drawing_api import opened
@@ -37,12 +39,23 @@ def serve(found: Any, data: Path | None, port: int | None, browser: bool) -> Non
         app = make_app(int(port or 0), token, Path(folder), bench, start)
         address = f"http://127.0.0.1:{port}/?token={token}"
         print(address, flush=True)
+        rehearse(_every_kind_of_question)
         if browser:
             _open_browser(address, Path(folder))
         config = uvicorn.Config(
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=0
         )
         uvicorn.Server(config).run([listener])
+
+
+def _every_kind_of_question() -> None:
+    """So that no click has to wait for the compiler."""
+    graph = dl.parse_graph("a -> b -> c <- d -> a; b -> e")
+    dl.explain(graph, "a", "c", "e"), dl.implications(graph), dl.check_adjustment(graph, "a", "c")
+    list(dl.separators(graph, "a", "c")), list(dl.adjustment_sets(graph, "a", "c"))
+    model = dl.random_model(graph, "binary", seed=0)
+    dl.marginals(dl.fit(graph, rows := dl.sample(model, 500, seed=0)))
+    dl.repairs(graph.replace(edges=graph.edges[1:]), rows), dl.discover(rows)
 
 
 def _listening(port: int | None) -> socket.socket:

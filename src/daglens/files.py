@@ -67,13 +67,14 @@ def _encoding_of(sample: bytes) -> str:
 
 
 def read_text(path: PathLike, limit: int) -> str:
-    with open_text(path) as file:
-        pieces: list[str] = []
-        while piece := file.read(1 << 20):
-            pieces.append(piece)
-            if len(pieces) << 20 > limit:
+    with open_binary(path) as file:
+        content = bytearray()
+        while piece := file.read(min(len(content) + 65_536, 1 << 22)):
+            content += piece
+            if len(content) > limit:
                 raise LimitError(f"{quoted(path)} holds more than the limit of {limit >> 20:,} MB.")
-    return "".join(pieces)
+        text = content.decode(_encoding_of(bytes(content[:_ENCODING_SAMPLE])))
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def detect_dialect(sample: str) -> tuple[str, str, str | None]:

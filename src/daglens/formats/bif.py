@@ -26,7 +26,7 @@ _TYPE = re.compile(rf"(?i)\btype\s+discrete\s*(?:\[\s*(\d{{1,9}})\s*\])?\s*\{{({
 _PROPERTY = re.compile(rf'{_QUOTED}|((?:^|(?<=;))\s*+property\b(?:[^;"]++|{_QUOTED})*+;)')
 _FAMILY = re.compile(rf'(?s)\(((?:[^|"]++|{_QUOTED})*+)(?:\|(.*))?')
 _START = re.compile(r"(?im)^[ \t\ufeff]*+(network|variable)\b[^{}\n<=~]*+\s*+\{")
-_ROW = re.compile(r"\s*+\(([^()]*+)\)([^;()]*+);")
+_ROW = re.compile(r"\(([^)]*+)\)([^;]*+);")
 _ENTRY = re.compile(
     rf'(?i)[\s;]*+(?P<start>(?P<word>table|default)\b|\((?P<labels>(?:[^()"]++|{_QUOTED})*+)\))?'
     r"(?P<numbers>[^;()]++)(?:;|\Z)"
@@ -40,7 +40,7 @@ def recognises(text: str) -> bool:
 
 def read(text: str) -> Model:
     draft = NetworkDraft(text)
-    if "//" in text or "/*" in text:
+    if "/" in text and ("//" in text or "/*" in text):
         text = blanked(text, r"//.*|/\*[\s\S]*?(?:\*/|\Z)")
     tables, at, end = [], 0, len(text.rstrip("; \t\r\n"))
     while at < end:
@@ -144,7 +144,7 @@ def _plain_rows(body: str, states: Sequence[list[str]], shape: tuple[int, int]) 
         text = ";".join(map(lines.__getitem__, range(shape[0]))).replace(",", " ").split(";")
         numbers = (
             np.array(list(map(str.split, text)), float)
-            if len(body) < 400
+            if shape[0] * shape[1] < 40
             else np.loadtxt(text, comments=None, ndmin=2)
         )
     except (KeyError, ValueError):

@@ -62,7 +62,7 @@ def read_model(path: PathLike, format: str | None = None) -> Model:
     """Read a model from a file, plain or gzipped."""
     text = read_text(path, MAX_MODEL_BYTES)
     if format is None and (format := format_of_text(text)) == "text":
-        format = {".bif": "bif", ".net": "net"}.get(_suffix(path))
+        format = {".bif": "bif", ".net": "net"}.get(_suffix(path), format)
     with located_in(path):
         return parse_model(text, format)
 
@@ -92,4 +92,4 @@ def is_model_file(path: PathLike) -> bool:
 
 
 def _suffix(path: PathLike) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    return Path(str(path).lower().removesuffix(".gz")).suffix

@@ -50,7 +50,7 @@ def read(text: str) -> Model:
         )
         if saved.get("format") != FORMAT:
             raise DaglensError(f'This JSON is not a daglens model: it lacks "format": "{FORMAT}".')
-        if saved["version"] != VERSION:
+        if int(saved["version"]) != VERSION:
             raise DaglensError(
                 f"This model is in version {saved['version']!r} of the format, and this daglens "
                 f"reads version {VERSION}. Upgrade daglens."
@@ -113,6 +113,8 @@ def _model(saved: dict[str, Any]) -> Model:
 def _mechanism(entry: dict[str, Any]) -> Mechanism:
     if entry["kind"] == "table":
         return ProbabilityTable(entry["states"], entry["rows"], entry["parents"])
+    if entry["kind"] != "regression":
+        raise ValueError(f"it has a variable of the kind {entry['kind']!r}")
     return Regression(
         tuple(entry["parents"]),
         tuple((parent, state) for parent, state in entry["terms"]),

@@ -15,7 +15,7 @@ import numpy as np
 from daglens.analysis.discovery.skeleton import Skeleton, Tester
 
 Triple = tuple[int, int, int]
-_CLEAR = 0.05  # one test of a triple, unlike the many of an edge, needs no stricter level
+_CLEAR = 0.05  # the least p-value at which a further set overturns a collider
 _SECOND_OPINIONS = 12  # for each end of a contested collider
 
 
@@ -42,7 +42,7 @@ def classify(
             elif middle not in (given := skeleton.given(a, b)):
                 asked.append(((a, middle, b), given))
     for (a, middle, b), joined in _with_middles(asked, skeleton, tester):
-        if joined <= alpha or joined < min(_CLEAR, skeleton.p.item(a, b)):
+        if joined <= alpha:
             found.colliders[a, middle, b] = skeleton.p.item(a, b), joined
         elif not joined > skeleton.p.item(a, b):
             found.open.add((a, middle, b))

@@ -123,6 +123,15 @@ def test_simulated_answers_are_near_the_exact_ones_at_any_setting(title, text, x
             assert abs(measure["exact"] - measure["simulated"]) < 5 * measure["error"] + 0.01
 
 
+@pytest.mark.parametrize("kind", ["linear", "binary", "categorical", "mixed"])
+def test_any_kind_of_model_can_be_simulated(kind):
+    text = dl.random_model(dl.parse_graph("a -> b -> c <- a; b <-> c"), kind, 1).text
+    titles = [
+        panel["title"] for panel in simulating_api.simulate(text, "a", "c", ["b"], 300, 1)["panels"]
+    ]
+    assert (titles[0], titles[1][:7], titles[-1]) == ("Overall", "Given b", "Setting a")
+
+
 def test_the_cancellation_is_exact():
     for text in (
         PRESETS[3][1],

@@ -215,3 +215,12 @@ def test_an_arrow_of_the_stated_strength_is_found_as_often_as_stated(discrete, c
     found = [dl.check(graph, dl.sample(planted, 1_000, s)).verdict for s in range(200)]
     assert found.count("contradicted") / 200 == pytest.approx(0.8, abs=0.09)
     assert needed == pytest.approx(0.102, abs=0.005)
+
+
+@pytest.mark.parametrize("kind", ["linear", "binary"])
+def test_markov_properties_with_hidden_and_selected_variables(kind):
+    graph = dl.parse_graph(
+        "a -> b <-> c; u [latent]; d <- u -> c" + "; s [selected]; a -> s <- d" * (kind == "binary")
+    )
+    found = dl.markov_properties(dl.random_model(graph, kind, 0))
+    assert {check.holds for check in found.local + found.pairs} == {True}

@@ -109,7 +109,7 @@ def adjust(
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what to adjust for, and judge a set, for X's effect on Y.
+    """Say what to adjust for in X's effect on Y, or judge a set.
 
     \b
     Example:
@@ -145,7 +145,7 @@ def equivalents(
     limit: LimitOption = 50,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the arrows that no test can orient, or compare diagrams.
+    """Show the arrows that no test can orient, or compare two.
 
     \b
     Example:

@@ -35,7 +35,7 @@ def independent(
     given: ConditionOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Decide exactly whether variables are independent in a model, with the proof.
+    """Decide and prove whether variables are independent in a model.
 
     \b
     Example:
@@ -53,7 +53,9 @@ def witness(
     output: OutputOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Build a small model on a graph in which X and Y are dependent, or say why none exists.
+    """Build a model on a graph in which X and Y are dependent.
+
+    If they are d-separated, it says why there is none.
 
     \b
     Example:
@@ -83,7 +85,9 @@ def faithful(
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Verify a model's Markov properties, and find independences that its graph does not show.
+    """Find a model's independences that its graph does not show.
+
+    It also verifies those that the graph does show: the Markov properties.
 
     \b
     Example:

@@ -152,7 +152,7 @@ def sample(
         str | None, typer.Option(metavar="FILE", help="For a graph: save its random model.")
     ] = None,
 ) -> None:
-    """Simulate a table from a model, or from a random model on a graph.
+    """Simulate a table from a model, or from a bare graph.
 
     \b
     Examples:

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, pairwise
 
 from daglens.errors import DaglensError, listed
-from daglens.graphs.graph import Graph
 from daglens.graphs.paths import Path, PathFinder
 from daglens.graphs.separation import d_separated
 from daglens.models.forms import (
@@ -69,7 +67,7 @@ class CauseFinder:
 
         if ends := [name for name in (x, y) if self._is_fixed(name, given)]:
             return cause(ends[:1])
-        graph = self._full_graph
+        graph = self.model.graph_with_noise
         fixed = [n for n in sorted(set(graph.nodes) - given - {x, y}) if self._is_fixed(n, given)]
         if not d_separated(graph, x, y, [*given, *fixed]):
             return None
@@ -90,16 +88,8 @@ class CauseFinder:
                 forms = [given_value(f, seen, seen.mean, covariance(seen, seen)) for f in forms]
         return not isinstance(forms[0], Form)
 
-    @cached_property
-    def _full_graph(self) -> Graph:
-        """With the noise terms as variables."""
-        mechanisms = self.model.mechanisms
-        return Graph(
-            [(p, name) for name in mechanisms for p in mechanisms[name].parents], mechanisms
-        )
-
     def _cancellation(self, x: str, y: str, given: frozenset[str]) -> Cause | None:
-        packed = self._full_graph.packed
+        packed = self.model.graph_with_noise.packed
         finder = PathFinder(packed, *map(packed.mask, ([x], [y], given)))
         paths = list(islice(finder.open_paths(), _MOST_PATHS + 1))
         if len(paths) > _MOST_PATHS or any(path.opened_by for path in paths):

@@ -11,6 +11,7 @@ import polars as pl
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
 from daglens.kernels.runtime import Array
 from daglens.models.answers import query
+from daglens.models.mixture import ancestors
 from daglens.models.model import Model
 from daglens.models.premises import numbers_of
 from daglens.models.question import OPEN, Question
@@ -126,6 +127,8 @@ def _having(rows: pl.DataFrame, values: Mapping[str, Value]) -> pl.DataFrame:
 
 
 def _exact(m: Model, y: str, given: Mapping[str, Any], do: Mapping[str, Any] | None = None) -> Any:
+    if not m.too_large.keys().isdisjoint(ancestors(m, [y, *given])):
+        return None  # each try would take a second to fail
     try:
         return query(m, Question("E", {y: OPEN}, dict(given), dict(do or {}))).value
     except (ImpossibleEvidenceError, LimitError, NotExactError):

@@ -111,7 +111,7 @@ def markov_properties(m: Model, max_given: int | None = None) -> MarkovPropertie
     )
     local, separations = (
         tuple(_verified(judge, statement) for statement in statements)
-        for statements in (implications(m.graph, "local"), pairs)
+        for statements in (implications(m.graph_with_noise, "local"), pairs)
     )
     return MarkovProperties(local, separations, depth, complete)
 

@@ -67,7 +67,7 @@ class FiniteJudge:
 
     @cached_property
     def _whole(self) -> Array | None:
-        names = [name for name in self.model.graph.nodes if name in self.model.finite]
+        names = [name for name in self.model.mechanisms if name in self.model.finite]
         if math.prod(len(self.model.states[name]) for name in names) > _SMALL_MODEL:
             return None
         return self._joint(self.model.network, names, {})
@@ -83,7 +83,7 @@ class FiniteJudge:
             return self._joint(network, names, seen)
         axes = [
             n
-            for n in self.model.graph.nodes
+            for n in self.model.mechanisms
             if n in self.model.finite and len(self.model.states[n]) > 1
         ]
         kept = [axes.index(name) for name in names if name in axes]

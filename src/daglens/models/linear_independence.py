@@ -62,7 +62,7 @@ class LinearJudge:
     @cached_property
     def _all_linear(self) -> dict[str, Any] | None:
         with suppress(NotExactError):
-            return self._found(self.model.graph.nodes, True)[0].values
+            return self._found(list(self.model.mechanisms), True)[0].values
         return None
 
     def _found(self, names: Sequence[str], linear: bool) -> list[Component]:

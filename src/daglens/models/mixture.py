@@ -28,7 +28,7 @@ from daglens.models.values import (
 )
 
 MAX_COMPONENTS = 20_000
-_MOST_STEPS = 2_000_000
+_MOST_STEPS = 300_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,6 +122,11 @@ class Model(Displayable):
         }
 
     @cached_property
+    def graph_with_noise(self) -> Graph:
+        """A plain DAG, in which the noise terms are variables too."""
+        return Graph(_arrows(self.mechanisms), self.mechanisms, selected=self.graph.selected)
+
+    @cached_property
     def network(self) -> Network:
         return Network(self.mechanisms, {n: t for n, t in self.tables.items() if n in self.finite})
 

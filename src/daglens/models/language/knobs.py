@@ -82,7 +82,7 @@ def _role(
     """What a number does, and its least and greatest values."""
     function, *commas = next((call for call in reversed(calls) if call[0]), [""])
     family = next((name for name in FAMILIES if name.lower() == function), "")
-    parameter = (*FAMILIES[family].parameters, "", "")[min(len(commas), 2)] if family else ""
+    parameter = (*FAMILIES[family].parameters, "", "", "")[min(len(commas), 2)] if family else ""
     is_fixed = before in tuple("=<>^/%*") or re.match(r"\s*[=<>!^%]", after)
     if is_fixed or family in ("Categorical", "DiscreteUniform", "Uniform") or parameter == "n":
         return None

@@ -209,6 +209,8 @@ def table(title, jobs, inputs, prepare, only, memory=False):
     )
     for name, (needed, job) in jobs.items():
         if not only or name in only:
+            for each in inputs[:2]:  # compiling is not part of the times
+                prepare(name, job, each)()
             times = [common.best_time(prepare(name, job, each), 0.6, 5) for each in inputs]
             peak = (
                 [f"{peak_megabytes(prepare(name, job, inputs[-1])):.0f}"]

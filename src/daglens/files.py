@@ -21,6 +21,11 @@ _drafts: set[Path] = set()  # files being written
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def ending_of(path: PathLike) -> str:
+    """Such as ".csv", for a file that may be gzipped."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
 @contextmanager
 def file_errors(action: str, path: PathLike) -> Iterator[None]:
     try:

@@ -101,6 +101,21 @@ def test_files_are_written_and_inputs_never_overwritten(run, tmp_path):
     assert (tmp_path / "g.dot").read_text().startswith("digraph")
 
 
+@pytest.mark.parametrize(
+    ("words", "first", "second"),
+    [
+        (["check", "a -> b -> c", "rows.csv"], "--report", "--repaired"),
+        (["discover", "rows.csv"], "--output", "--dag"),
+        (["sample", "a -> b"], "--output", "--save-model"),
+    ],
+)
+def test_two_outputs_never_share_a_file(run, tmp_path, words, first, second):
+    done = run(*words, first, tmp_path / "out.csv", second, f"{tmp_path}/./out.csv")
+    assert done.status == 2
+    assert "a file each" in done.err
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_graph_question_loads_no_table_library_or_compiler():
     command = [sys.executable, "-X", "importtime", "-m", "daglens", "adjust", STUDY]
     done = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -284,3 +284,18 @@ def test_a_result_is_of_the_table_and_the_level_that_are_shown(page):
     expect(other.get_by_text("b.csv", exact=True)).to_be_visible()
     page.get_by_role("button", name="Run the check").click()
     expect(page.locator("#result")).to_contain_text("Another tab has replaced this table")
+
+
+def test_the_old_table_cannot_be_checked_while_a_new_one_arrives(page):
+    type_graph(page, "Gender -> Dept -> Admit", 2)
+    go_to(page, "Check")
+    run, held = page.get_by_role("button", name="Run the check"), []
+    page.get_by_label("Table file").set_input_files(BERKELEY)
+    expect(run).to_be_visible()
+    page.route("**/upload/table*", lambda route: held.append(route))
+    with page.expect_request("**/upload/table*"):
+        page.get_by_label("Table file").set_input_files(BERKELEY)
+    expect(page.get_by_text("Reading berkeley.csv")).to_be_visible()
+    expect(run).to_have_count(0)
+    held[0].continue_()
+    expect(run).to_be_visible()

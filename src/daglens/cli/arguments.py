@@ -137,14 +137,24 @@ def ends(graph: "Graph", x: str | None, y: str | None) -> tuple[list[str], list[
     )
 
 
-def refuse_overwriting(output: str | None, *inputs: str) -> None:
-    for given in inputs:
-        with suppress(OSError, ValueError):
-            if output and os.path.samefile(os.path.expanduser(output), os.path.expanduser(given)):  # noqa: PTH111, PTH121
-                break
-    else:
-        return
-    raise DaglensError(f"{quoted(output)} is an input of this command. Write to another file.")
+def refuse_overwriting(outputs: Sequence[str | None], *inputs: str | None) -> None:
+    """No output may replace an input, or another output."""
+    written = list(filter(None, outputs))
+    for at, output in enumerate(written):
+        if any(_is_same_file(output, given) for given in inputs if given):
+            raise DaglensError(
+                f"{quoted(output)} is an input of this command. Write to another file."
+            )
+        if any(_is_same_file(output, other) for other in written[:at]):
+            raise DaglensError(f"{quoted(output)} is named for two outputs. They need a file each.")
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    """Also for a file that is yet to be written. Text that is no path is no file."""
+    with suppress(OSError, ValueError):
+        paths = [os.path.realpath(os.path.expanduser(path)) for path in (one, other)]  # noqa: PTH111
+        return paths[0] == paths[1] or os.path.samefile(*paths)  # noqa: PTH121
+    return False
 
 
 def print_json(value: Any, limit: int | None = None) -> None:

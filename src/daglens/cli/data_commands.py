@@ -76,8 +76,7 @@ def check(
     Example:
       daglens check "Gender -> Dept -> Admit" berkeley.csv --counts Freq
     """
-    refuse_overwriting(report_file, graph, data)
-    refuse_overwriting(repaired, graph, data)
+    refuse_overwriting([report_file, repaired], graph, data)
     diagram = load_graph(graph)
     from daglens.analysis import check as analysis
     from daglens.formats.graph_files import format_of_file, write_graph
@@ -146,7 +145,7 @@ def fit(
     Example:
       daglens fit "Gender -> Dept -> Admit" berkeley.csv --counts Freq -o berkeley.json
     """
-    refuse_overwriting(output, graph, data)
+    refuse_overwriting([output], graph, data)
     diagram = load_graph(graph)
     from daglens.formats.model_files import format_of_file, write_model
 

@@ -82,10 +82,7 @@ def discover(
     from daglens.formats.graph_files import format_of_file, require_partial_format
     from daglens.views.discovery_text import edges_of
 
-    for target, other in ((output, dag), (dag, None)):
-        refuse_overwriting(target, data, *filter(None, [compare, other]))
-    if output and output == dag:
-        raise DaglensError("The class and the DAG need a file each.")
+    refuse_overwriting([output, dag], data, compare)
     drawn = bool(output and output.lower().endswith(".svg"))
     if output and not drawn:
         require_partial_format(format_of_file(output))

@@ -40,7 +40,7 @@ def draw(
     Example:
       daglens draw "flu -> ward <- sprain" flu sprain --given ward -o ward.svg
     """
-    refuse_overwriting(output, graph)
+    refuse_overwriting([output], graph)
     if output and output.lower().endswith((".png", ".pdf", ".jpg", ".jpeg", ".eps")):
         raise DaglensError(f"Drawings are SVG, so {quoted(output)} would not open. End it in .svg.")
     g = load_graph(graph)
@@ -80,7 +80,7 @@ def convert(
     Example:
       daglens convert "y ~ x + z, x ~ z" --to dot
     """
-    refuse_overwriting(output := output or target, graph)
+    refuse_overwriting([output := output or target], graph)
     found = load_model_or_graph(graph, source)
     if not isinstance(found, dl.Graph):
         from daglens.formats.model_files import FORMATS, is_model_file

@@ -61,7 +61,7 @@ def witness(
     Example:
       daglens witness "flu -> ward <- sprain; ward -> bill" flu sprain --given bill
     """
-    refuse_overwriting(output, graph)
+    refuse_overwriting([output], graph)
     g = load_graph(graph)
     question = *ends(g, x, y), chosen(g, given) or ()
     try:

@@ -1,6 +1,5 @@
 """Commands about models: queries and samples."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -159,10 +158,7 @@ def sample(
       daglens sample "age -> exercise -> health <- age" -n 500 --seed 1 -o study.csv
       daglens sample vaccine.model -n 1000000 --do V=1 -o trial.parquet
     """
-    for target in (output, save_model):
-        refuse_overwriting(target, model)
-    if output and save_model and os.path.realpath(output) == os.path.realpath(save_model):
-        raise DaglensError("The rows and the model need a file each.")
+    refuse_overwriting([output, save_model], model)
     from daglens.formats import samples
     from daglens.formats.model_files import format_of_file
     from daglens.models.sampling import Draws

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from daglens.errors import DaglensError, listed, located_in, quoted, require_choice
-from daglens.files import PathLike, read_text, write_text
+from daglens.files import PathLike, ending_of, read_text, write_text
 from daglens.formats import bnlearn, csv_graphs, dagitty, dagitty_old, dot, ggdag, mermaid, tetrad
 from daglens.formats.draft import refuse
 from daglens.graphs.graph import MARKS, Graph, packed_form
@@ -99,7 +99,7 @@ def read_graph(path: PathLike, format: str | None = None) -> Graph:
 
 def format_by_name(path: PathLike) -> str | None:
     """The one format that a file is read in because of its name, and not its text."""
-    return "edges" if Path(path).suffix.lower() in (".csv", ".tsv") else None
+    return "edges" if ending_of(path) in (".csv", ".tsv") else None
 
 
 def format_graph(g: "Graph | Discovery", format: str = "dagitty") -> str:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from daglens.errors import DaglensError, located_in, quoted, require_choice
-from daglens.files import PathLike, read_text, write_text
+from daglens.files import PathLike, ending_of, read_text, write_text
 from daglens.formats import bif, hugin, model_json, xmlbif
 from daglens.models.model import Model, require_model
 from daglens.parsing import as_typed
@@ -62,7 +61,7 @@ def read_model(path: PathLike, format: str | None = None) -> Model:
     """Read a model from a file, plain or gzipped."""
     text = read_text(path, MAX_MODEL_BYTES)
     if format is None and (format := format_of_text(text)) == "text":
-        format = {".bif": "bif", ".net": "net"}.get(_suffix(path), format)
+        format = {".bif": "bif", ".net": "net"}.get(ending_of(path), format)
     with located_in(path):
         return parse_model(text, format)
 
@@ -81,15 +80,11 @@ def write_model(m: Model, path: PathLike, format: str | None = None) -> None:
 
 def format_of_file(path: PathLike) -> str:
     for name, kind in FORMATS.items():
-        if _suffix(path) in kind.suffixes:
+        if ending_of(path) in kind.suffixes:
             return name
     usual = ", ".join(kind.suffixes[0] for kind in FORMATS.values())
     raise DaglensError(f"The name {quoted(path)} shows no format. End it in one of {usual}.")
 
 
 def is_model_file(path: PathLike) -> bool:
-    return any(_suffix(path) in kind.suffixes for kind in FORMATS.values())
-
-
-def _suffix(path: PathLike) -> str:
-    return Path(str(path).lower().removesuffix(".gz")).suffix
+    return any(ending_of(path) in kind.suffixes for kind in FORMATS.values())

@@ -105,9 +105,18 @@ def _model(saved: dict[str, Any]) -> Model:
         )
         fit = Fit(int(fit["n"]), float(fit["prior"]), variables, tuple(map(str, fit["notices"])))
     model = Model(mechanisms, graph.replace(nodes=[*mechanisms, *graph.nodes]), fit=fit)
-    if fit and ({v.name for v in fit.variables} != set(mechanisms) or model.unseen is None):
+    if fit and not _describes(fit, model):
         raise ValueError("its fit is of other variables")
     return model
+
+
+def _describes(fit: Fit, model: Model) -> bool:
+    def rows(name: str) -> range:
+        return range(math.prod(model.tables[name].probabilities.shape[:-1]))
+
+    return {v.name for v in fit.variables} == set(model.mechanisms) and all(
+        row in rows(v.name) for v in fit.variables for row in v.unseen_rows
+    )
 
 
 def _mechanism(entry: dict[str, Any]) -> Mechanism:

@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from daglens.errors import DaglensError, quoted
-from daglens.files import PathLike, replacing, spreadsheet_text
+from daglens.files import PathLike, ending_of, replacing, spreadsheet_text
 from daglens.forks import require_polars_threads
 from daglens.graphs.graph import Graph
 from daglens.models.model import Model
@@ -29,7 +28,7 @@ def write_sample(
     progress: Callable[[float, int], None] | None = None,
 ) -> None:
     """Write the rows of `sample` to a .csv, .tsv or .parquet file, a few at a time."""
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
+    suffix = ending_of(path)
     if suffix not in _SEPARATORS or str(path).lower().endswith(".parquet.gz"):
         raise DaglensError(f"End the name {quoted(path)} in .csv, .csv.gz, .tsv or .parquet.")
     require_polars_threads("Writing a sample")

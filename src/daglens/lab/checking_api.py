@@ -1,7 +1,8 @@
 """The user's table, and the checks and searches that run on it in the background."""
 
+import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from daglens.tables.options import TableOptions
 from daglens.views import discovery_text, repair_text, report_text
 from daglens.views.words import formula
 
-_SHOWN = 10
+_SHOWN, _JOBS_KEPT = 10, 4
 
 
 class _CancelledError(Exception):
@@ -44,7 +45,7 @@ class Workbench:
     path: Path | None = None
     name: str = ""
     _jobs: dict[int, _Job] = field(default_factory=dict)
-    _started: int = 0
+    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def _table(self, table: str | None) -> Path:
         """`table` is the id of the one that the page shows."""
@@ -125,8 +126,9 @@ class Workbench:
         return self._start(work)
 
     def _start(self, work: Callable[[_Job], dict[str, Any]]) -> dict[str, Any]:
-        job, number = _Job(), self._started + 1
-        self._started, self._jobs = number, dict([*self._jobs.items(), (number, job)][-4:])
+        job, number = _Job(), next(self._numbers)
+        self._jobs[number] = job
+        self._jobs.pop(number - _JOBS_KEPT, None)
 
         def run() -> None:
             try:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -15,7 +15,7 @@ from daglens.models.lines import Line, regression_line
 from daglens.models.model import Model, require_model
 from daglens.models.premises import Asked, Premises, conditions, premises
 from daglens.models.queries import listed_states, marginals
-from daglens.models.question import OPEN, Question, parse_question
+from daglens.models.question import OPEN, Question, closed, parse_question
 from daglens.models.solving import Solver, solver
 from daglens.models.steps import Steps, worked_steps
 from daglens.models.values import Number, Value, condition_text, find_state
@@ -86,10 +86,9 @@ def query(
         m.require_variable(name)
     if samples is not None and steps:
         raise DaglensError("Steps show exact work, so they cannot go with samples.")
-    open_names = [n for n, value in (*asked.given.items(), *asked.do.items()) if value is OPEN]
     written = _written(m, asked)
-    rows = tuple(_rows(m, asked, open_names, samples, seed))
-    evidence = None if open_names or samples else _log_evidence(premises(m, asked.given, asked.do))
+    rows = tuple(_rows(m, asked, samples, seed))
+    evidence = None if asked.cases or samples else _log_evidence(premises(m, asked.given, asked.do))
     return Answer(written, rows, evidence, samples, worked_steps(m, asked) if steps else None)
 
 
@@ -102,15 +101,9 @@ def all_marginals(
     return Marginals(_written(m, asked)[5:-1], found, evidence, samples)
 
 
-def _closed(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not OPEN}
-
-
-def _rows(
-    m: Model, asked: Question, open_names: Sequence[str], samples: int | None, seed: int | None
-) -> Iterator[AnswerRow]:
-    numbers = [n for n in open_names if n not in m.states and asked.kind == "E" and not samples]
-    open_names = [name for name in open_names if name not in numbers]
+def _rows(m: Model, asked: Question, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
+    numbers = [n for n in asked.cases if n not in m.states and asked.kind == "E" and not samples]
+    open_names = [name for name in asked.cases if name not in numbers]
     states = [listed_states(m, name) for name in open_names]
     if math.prod(map(len, states)) > MAX_CASES:
         raise LimitError(f"The conditions have more than the limit of {MAX_CASES:,} combinations.")
@@ -118,8 +111,7 @@ def _rows(
     for values in itertools.product(*states):
         case = dict(zip(open_names, values, strict=True))
         given, do = (
-            _closed({n: case.get(n, v) for n, v in part.items()})
-            for part in (asked.given, asked.do)
+            closed({n: case.get(n, v) for n, v in part.items()}) for part in (asked.given, asked.do)
         )
         try:
             known = premises(m, given, do)
@@ -147,7 +139,7 @@ def _results(m: Model, chosen: Solver, asked: Question) -> Iterator[tuple[dict[s
             chosen.mean(*names) if asked.kind == "E" else chosen.covariance(names[0], names[-1]),
         )
         return
-    event = conditions(m, _closed(asked.about), "event")
+    event = conditions(m, closed(asked.about), "event")
     names = [name for name in names if name not in event]
     states = [listed_states(chosen.model, name) for name in names]
     require_listable(map(len, states))

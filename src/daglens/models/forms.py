@@ -55,6 +55,11 @@ class Form:
     def normal(self) -> bool:
         return all(source.normal for source in self.weights)
 
+    @property
+    def can_be_given(self) -> bool:
+        """Whether `given_value` is exact for it."""
+        return self.normal or len(self.weights) == 1
+
     def fits_floats(self) -> bool:
         """Whether its mean and variance can be given as floats."""
         try:

@@ -126,7 +126,7 @@ def _in_one_component(
 
 
 def _can_be_given(form: Any) -> bool:
-    return not isinstance(form, Form) or form.normal or len(form.weights) == 1
+    return not isinstance(form, Form) or form.can_be_given
 
 
 def _reduced(forms: dict[str, Any], given: Sequence[str]) -> dict[str, Any]:

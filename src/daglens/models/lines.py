@@ -54,7 +54,7 @@ def regression_line(
             values = {name: component.values[name] for name in (y, *names)}
             for name in sorted(names, key=lambda name: name not in set_names):
                 seen = values[name]
-                if not (isinstance(seen, Form) and (seen.normal or len(seen.weights) == 1)):
+                if not (isinstance(seen, Form) and seen.can_be_given):
                     raise refusal
                 if (
                     laws.setdefault((name, *point), law := (seen.mean, covariance(seen, seen)))

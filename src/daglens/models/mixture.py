@@ -12,7 +12,7 @@ import numpy as np
 from daglens.errors import DaglensError, LimitError, NotExactError, quoted
 from daglens.models.finite import Elimination, is_possible
 from daglens.models.forms import Form, covariance, given_value, likelihood, log_chance, mean_of
-from daglens.models.language.exact import TooManyValuesError
+from daglens.models.language.exact import TooManyValuesError, spend
 from daglens.models.mechanism import Effort
 from daglens.models.model import Model
 from daglens.models.network import SAMPLING_ADVICE
@@ -124,9 +124,7 @@ def _finite_components(premises: Premises, names: Sequence[str]) -> Iterator[Com
 
 def _extended(before: Component, name: str, model: Model, effort: Effort) -> Iterator[Component]:
     outcomes = model.mechanisms[name].outcomes(before.values, effort)
-    effort.steps_left -= len(outcomes)
-    if effort.steps_left < 0:
-        raise TooManyValuesError("it has too many combinations of values to list")
+    spend(effort, len(outcomes))
     for value, chance in outcomes.items():
         values = before.values if len(outcomes) == 1 else dict(before.values)
         values[name] = value

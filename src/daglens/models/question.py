@@ -1,6 +1,7 @@
 """The text of a query, such as `P(I=1 | V=1, do(O=0))`, read into its parts."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput
 
 from daglens.errors import DaglensError, ParseError, quoted
-from daglens.models.values import Range
+from daglens.models.values import RELATION_SPELLINGS, Range
 from daglens.parsing import as_typed, syntax_error, unquote
 
 OPEN = object()  # stands for the value of a variable that is asked about at each of its values
@@ -32,7 +33,6 @@ _BETWEEN = re.compile(
     r"(?<![^(\[,|\s])([-+]?[\d./]+)\s*<(=?)\s*([^,|()<>=]+?)\s*<"
 )  # as in 0 < X <= 1
 _KINDS = {"p": "P", "pr": "P", "e": "E", "var": "Var", "cov": "Cov"}
-_RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _EXAMPLES = 'Queries look like "P(Y=1 | A=1, do(B=0))", "P(Y | A)" and "E[Y | do(A)]".'
 
 
@@ -44,6 +44,15 @@ class Question:
     about: dict[str, Any] = field(default_factory=dict)
     given: dict[str, Any] = field(default_factory=dict)
     do: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def cases(self) -> list[str]:
+        """The conditions without a value: the answer has a row for each of their values."""
+        return [name for name, value in (*self.given.items(), *self.do.items()) if value is OPEN]
+
+
+def closed(part: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in part.items() if value is not OPEN}
 
 
 def parse_question(text: str) -> Question:
@@ -81,7 +90,7 @@ def _add(text: str, found: dict[str, Any], tokens: list[Token]) -> None:
     name, *rest = (unquote(t) if t.type == "QUOTED" else t.strip() for t in tokens)
     value: Any = OPEN
     if rest:
-        relation = "in" if tokens[1].type == "IN" else _RELATIONS.get(rest[0], rest[0])
+        relation = "in" if tokens[1].type == "IN" else RELATION_SPELLINGS.get(rest[0], rest[0])
         bound = tuple(rest[1:]) if relation == "in" else rest[1]
         value = bound if relation == "=" else Range(((relation, bound),))
     if name in found and found[name] != value:

@@ -10,7 +10,7 @@ from daglens.errors import DaglensError, LimitError, quoted
 from daglens.models.mixture import ancestors
 from daglens.models.model import Model
 from daglens.models.premises import conditions, numbers_of, premises
-from daglens.models.question import OPEN, Question
+from daglens.models.question import Question, closed
 from daglens.models.values import Number, Value, holds
 
 MAX_TERMS = 256
@@ -46,10 +46,7 @@ class Steps:
 def worked_steps(m: Model, asked: Question) -> Steps:
     if asked.kind not in ("P", "E"):
         raise DaglensError("Steps are shown for P and E.")
-    event, given, do = (
-        {name: value for name, value in part.items() if value is not OPEN}
-        for part in (asked.about, asked.given, asked.do)
-    )
+    event, given, do = map(closed, (asked.about, asked.given, asked.do))
     known, event = premises(m, given, do), conditions(m, event, "event")
     model = known.model
     cut = model.intervened(
@@ -92,7 +89,7 @@ def worked_steps(m: Model, asked: Question) -> Steps:
 def _quotients(
     model: Model, asked: Question, event: Mapping[str, Any], terms: list[Term]
 ) -> tuple[Quotient, ...]:
-    cases = [n for n, value in (*asked.given.items(), *asked.do.items()) if value is OPEN]
+    cases = asked.cases
     shown = cases + [n for n in asked.about if asked.kind == "P" and n not in event]
     first, found = next(iter(asked.about)), []
     for combination in itertools.product(*(model.states[name] for name in shown)):

@@ -27,6 +27,7 @@ RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
     "in": lambda value, options: sum(value == option for option in options) > 0,
 }
+RELATION_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _NUMERAL = re.compile(
     r"[-+]?((\d{1,300}\.?\d{0,300}|\.\d{1,300})([eE][-+]?\d{1,3})?|\d{1,300}/0*[1-9]\d{0,300})"
 )

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from daglens.errors import DataError, quoted
-from daglens.files import open_binary
+from daglens.files import ending_of, open_binary
 from daglens.forks import require_polars_threads
 from daglens.tables.frames import frame_source, lazy_source
 from daglens.tables.options import TableOptions
@@ -26,7 +26,7 @@ def open_source(data: Any, wanted: Sequence[str], options: TableOptions) -> Sour
     with open_binary(data) as file:
         start = file.read(8)
     path = Path(data).expanduser().absolute()  # so that Polars never takes it for a URL
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = ending_of(path)
     if suffix in _UNREAD:
         raise DataError(
             f"daglens does not read {suffix} files. Save {quoted(data)} as CSV or Parquet."

@@ -3,7 +3,7 @@
 from typing import Any
 
 from daglens.errors import counted, listed
-from daglens.views.words import View, bullets, grid, paragraph, percent, sections, shown
+from daglens.views.words import View, bullets, grid, paragraph, percent, sections, shown, the_rest
 
 ASSUMPTIONS = (
     "This assumes that no common cause is hidden and that no effects cancel. An undirected edge "
@@ -33,7 +33,7 @@ def discovery(found: Any, limit: int = 200) -> str:
     )
     rows = [[_edge(pair, symbol), *_shares(found, pair, symbol)] for pair, symbol in edges[:limit]]
     heading = [["", "joined in", "so directed in"]] * bool(found.stability is not None and rows)
-    more = [f"  ... and {len(edges) - limit:,} more"] * (len(edges) > limit)
+    more = the_rest(edges, limit)
     conflicts = [f"{_edge(pair, 'and')}: {found.why(*pair).text}." for pair in found.conflicts]
     remarks = notes(found)
     return sections(

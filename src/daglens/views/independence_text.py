@@ -5,7 +5,7 @@ from textwrap import shorten
 from typing import Any
 
 from daglens.errors import counted
-from daglens.views.words import View, bullets, formula, grid, number, paragraph, sections
+from daglens.views.words import View, bullets, formula, grid, number, paragraph, sections, the_rest
 
 
 def independence(found: Any) -> str:
@@ -58,7 +58,7 @@ def unfaithfulness(found: Any, limit: int = 30) -> str:
     lines = [
         line for s in found[:limit] for line in (paragraph(formula(s), "  "), *_cause(s.cause))
     ]
-    lines += [f"  ... and {len(found) - limit:,} more"] * (len(found) > limit)
+    lines += the_rest(found, limit)
     undecided = bullets([formula(statement) for statement in found.undecided], min(limit, 10))
     return sections(
         [title, *lines],
@@ -84,7 +84,7 @@ def _checks(title: str, checks: Sequence[Any], limit: int) -> list[str]:
     )
     if singly := sum(check.singly for check in checks):
         tally += f", and {singly:,} larger ones for each variable on its own"
-    more = [f"  ... and {len(checks) - limit:,} more"] * (len(checks) > limit)
+    more = the_rest(checks, limit)
     return [paragraph(f"{title}: {tally}."), *grid(rows), *more]
 
 
@@ -106,7 +106,7 @@ def power(found: Any, limit: int = 10) -> str:
         "unseen."
     )
     rows = [[formula(s.statement), f"{s.n:,}", f"{s.effect:.3f}"] for s in found.statements[:limit]]
-    more = [f"  ... and {len(found.statements) - limit:,} more"] * (len(found.statements) > limit)
+    more = the_rest(found.statements, limit)
     return "\n".join(
         [paragraph(title), *grid([["hardest first", "n", "needs"], *rows], (1, 2)), *more]
     )

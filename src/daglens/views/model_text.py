@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from daglens.errors import counted, listed, printable
-from daglens.views.words import View, bullets, grid, number, paragraph, sections, shown
+from daglens.views.words import View, bullets, grid, number, paragraph, sections, shown, the_rest
 
 _SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
 
@@ -46,10 +46,6 @@ def _footer(found: Any) -> list[str]:
     return [f"The evidence has probability {chance} (natural log {found.log_evidence + 0:.6g})."]
 
 
-def _cut(rows: Sequence[Any], limit: int) -> list[str]:
-    return [f"  ... and {len(rows) - limit:,} more rows"] * (len(rows) > limit)
-
-
 def answer(found: Any, limit: int = 200) -> str:
     question = printable(found.question)
     if found.value is not None:
@@ -60,7 +56,7 @@ def answer(found: Any, limit: int = 200) -> str:
             [*(_value(row.values.get(name, "")) for name in names), *_result(row.result)]
             for row in found.rows[:limit]
         ]
-        result = [*grid([[*names, question, ""], *rows]), *_cut(found.rows, limit)]
+        result = [*grid([[*names, question, ""], *rows]), *the_rest(found.rows, limit, "rows")]
     return sections(*(_steps(found.steps) if found.steps else ()), result, _footer(found))
 
 
@@ -109,7 +105,7 @@ def marginals(found: Any, limit: int = 100_000) -> str:
         for at, (state, chance) in enumerate(distribution.items()):
             rows.append([name * (at == 0), _value(state), *_result(chance)])
     title = [f"Given {printable(found.condition)}:"] * bool(found.condition)
-    return sections([*title, *grid(rows[:limit]), *_cut(rows, limit)], _footer(found))
+    return sections([*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")], _footer(found))
 
 
 def risks(found: Any, limit: int = 200) -> str:
@@ -126,11 +122,12 @@ def risks(found: Any, limit: int = 200) -> str:
     ]
     crude, effect = found.crude.difference, found.intervention.difference
     if hasattr(effect, "standard_error"):
-        return sections([*grid(rows), *_cut(found.strata, limit)], [_SIMULATED])
+        return sections([*grid(rows), *the_rest(found.strata, limit, "rows")], [_SIMULATED])
     biased = crude is not None and not math.isclose(crude, effect, rel_tol=1e-9, abs_tol=1e-12)
     reading = f"The crude comparison is {'not ' * biased}the effect of setting {found.exposure}."
     return sections(
-        [*grid(rows), *_cut(found.strata, limit)], [paragraph(reading)] * (crude is not None)
+        [*grid(rows), *the_rest(found.strata, limit, "rows")],
+        [paragraph(reading)] * (crude is not None),
     )
 
 
@@ -139,7 +136,7 @@ def model(found: Any, limit: int = 30) -> str:
         return "\n".join(map(printable, found.text.replace("\t", " ").strip().splitlines()))
     names = found.graph.nodes
     parts = [_mechanism(found, name) for name in names[:limit]]
-    more = [f"... and {len(names) - limit:,} more variables"] * (len(names) > limit)
+    more = the_rest(names, limit, "variables")
     title = (
         f"A model of {counted(len(names), 'variable')} and "
         f"{counted(len(found.graph.edges), 'arrow')}."
@@ -175,7 +172,7 @@ def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
     ]
     head = [*mechanism.parents, *(f"{name}={_value(state)}" for state in mechanism.states)]
     title = f"P({name}{' | ' * bool(mechanism.parents)}{', '.join(mechanism.parents)})"
-    return [printable(title), *grid([head, *rows]), *_cut(chances, most_rows)]
+    return [printable(title), *grid([head, *rows]), *the_rest(chances, most_rows, "rows")]
 
 
 def _fit(found: Any) -> list[list[str]]:

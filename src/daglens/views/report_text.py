@@ -19,6 +19,7 @@ from daglens.views.words import (
     percent,
     sections,
     shown,
+    the_rest,
 )
 
 if TYPE_CHECKING:
@@ -202,7 +203,7 @@ def _violations(report: Report, limit: int) -> list[list[str]]:
 def report_text(report: Report, limit: int = 5) -> str:
     columns = [column_cells(column) for column in report.columns]
     most = max(limit, 30)
-    more = [f"  ... and {len(columns) - most:,} more columns"] if len(columns) > most else []
+    more = the_rest(columns, most, "columns")
     return sections(
         [paragraph(verdict_sentence(report))],
         *_violations(report, limit),

@@ -1,7 +1,7 @@
 """Phrases and layout that the text views share."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import Any
 
 from daglens.errors import printable
@@ -42,9 +42,12 @@ def paragraph(text: str, indent: str = "", first: str | None = None) -> str:
 
 def bullets(items: Sequence[str], limit: int | None = None) -> list[str]:
     lines = [paragraph(item, "    ", "  - ") for item in items[:limit]]
-    return lines + (
-        [f"  ... and {len(items) - len(lines):,} more"] if len(lines) < len(items) else []
-    )
+    return lines + the_rest(items, len(lines))
+
+
+def the_rest(items: Sized, listed: int, noun: str = "") -> list[str]:
+    """A line for what a list leaves out, if it does."""
+    return [f"  ... and {len(items) - listed:,} more {noun}".rstrip()] * (len(items) > listed)
 
 
 def grid(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]:

@@ -53,7 +53,7 @@ def _add(found: Outcomes, more: Iterable[tuple[Any, Number]], times: Number) -> 
 
 
 def _combined(node: Node, parts: Sequence[Outcomes], effort: Effort) -> Outcomes:
-    _spend(effort, math.prod(map(len, parts)))
+    spend(effort, math.prod(map(len, parts)))
     found: Outcomes = {}
     for combination in itertools.product(*(part.items() for part in parts)):
         arguments = []
@@ -70,7 +70,7 @@ def _combined(node: Node, parts: Sequence[Outcomes], effort: Effort) -> Outcomes
     return found
 
 
-def _spend(effort: Effort, steps: Number) -> None:
+def spend(effort: Effort, steps: Number) -> None:
     effort.steps_left -= steps
     if effort.steps_left < 0:
         raise TooManyValuesError("it has too many combinations of values to list")
@@ -139,7 +139,7 @@ def _drawn(node: Node, arguments: list[Any], effort: Effort) -> Iterable[tuple[A
     require(family.rules, arguments, node)
     if family.outcomes and family.support and not effort.linear:
         size = family.support(*arguments)
-        _spend(effort, size if size <= MAX_EXACT_SUPPORT else math.inf)
+        spend(effort, size if size <= MAX_EXACT_SUPPORT else math.inf)
         return family.outcomes(*arguments)
     source = family.source(*arguments)
     return [(plus(shift, Form(source.mean, {source: 1}) if source.variance else source.mean), 1)]

@@ -14,7 +14,7 @@ from daglens.models.language.exact import applied, require
 from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import FUNCTIONS, OPERATORS, TOO_LARGE
 from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
-from daglens.models.values import as_number
+from daglens.models.values import RELATION_SPELLINGS, as_number
 from daglens.parsing import WORD, in_quotes, syntax_error, unquote
 
 MAX_NESTING = 100
@@ -61,7 +61,6 @@ QUOTED: /{_QUOTED}/
 END: /[;\n]/
 %ignore /[^\S\n]+|[\ufeff\u200b]/
 """
-_RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _PRINTED_SIGNS = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5\u2190\r", "--***~ ")
 _SYNONYMS = {"expit": "logistic", "sigmoid": "logistic", "ln": "log"}
 _CALLABLE = {name.lower(): name for name in (*FAMILIES, *FUNCTIONS, "xor", "ifelse")} | _SYNONYMS
@@ -213,7 +212,7 @@ class _Builder(Transformer[Any, Any], threading.local):
 
     def comparison(self, items: list[Any]) -> Node:
         left, relation, right = items
-        return _node(APPLY, relation, _RELATIONS.get(relation, str(relation)), left, right)
+        return _node(APPLY, relation, RELATION_SPELLINGS.get(relation, str(relation)), left, right)
 
     def sum(self, items: list[Any]) -> Node:
         terms = (self.signed(items[at : at + 2]) for at in range(1, len(items), 2))

@@ -15,7 +15,7 @@ const fresh = (name) => ({ name, counts: "", types: {}, rename: {}, missing: "" 
 
 /** `onchange` is called whenever what a check would read has changed. */
 export function tableView(onchange) {
-  let table = null, limit = Infinity, uploads = 0;
+  let table = null, limit = Infinity, arriving = null;
   const body = h("div"), error = problem();
   const input = h("input", { type: "file", "aria-label": "Table file", hidden: true, onchange: onFileChosen(take) });
   const line = channel("columns", accept);
@@ -34,11 +34,13 @@ export function tableView(onchange) {
 
   async function take(file) {
     if (file.size > limit) return accept({ error: `${file.name} is larger than the page's limit of ${limit / 2 ** 20} MB. The command has none.` });
-    const number = ++uploads;
+    arriving = file;
     line.forget();
-    replace(body, h("p", { role: "status" }, `Reading ${file.name}…`));
+    render();
+    onchange();
     const reply = await upload("table", file);
-    if (number !== uploads) return;
+    if (arriving !== file) return;
+    arriving = null;
     if (!reply.error) saved.reading = fresh(file.name), persist();
     accept(reply);
   }
@@ -67,6 +69,7 @@ export function tableView(onchange) {
   }
 
   function render() {
+    if (arriving) return replace(body, h("p", { role: "status" }, `Reading ${arriving.name}…`));
     if (!table) return replace(body, button("Drop a table here, or click to choose one", () => input.click(), { class: "drop" }),
       h("p", { class: "soft" }, `CSV, Excel, Parquet, Stata, SPSS or SAS, up to ${limit / 2 ** 30} GB. It stays on this machine.`));
     const { counts, missing } = saved.reading, rename = renames();
@@ -92,7 +95,7 @@ export function tableView(onchange) {
     element: h("div", {}, h("h2", {}, "Table"), body, error, input),
     take, render,
     choice: () => ({ reading: reading(), table: table.id }),
-    names: () => table?.columns.map(({ name }) => renames()[name] ?? name),
+    names: () => (arriving ? null : table?.columns.map(({ name }) => renames()[name] ?? name)),
 
     start(reply) {
       limit = reply.limit ?? limit;

@@ -1,21 +1,11 @@
 """`check` beside pgmpy's ImpliedCIs on the same pandas frame, with daglens's peak memory."""
 
 import argparse
-import tracemalloc
 from functools import partial
 
 import daglens as dl
 
 import common
-
-
-def peak_megabytes(function):
-    """Counts numpy's and numba's arrays, as well as Python's objects."""
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def main():
@@ -57,7 +47,7 @@ def main():
             tests = len(run().tests)
             ours = common.best_time(run)
             theirs = common.best_time(partial(common.pgmpy_p_values, dag, frame))
-            extra = peak_megabytes(run) - frame.size / 1e6
+            extra = common.peak_megabytes(run) - frame.size / 1e6
             common.print_row(
                 network.name, len(graph.nodes), f"{rows:,}", f"{tests:,}", f"{ours:.3f}",
                 f"{theirs:.2f}", f"{theirs / ours:.0f}x", f"{extra:.0f}",

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+import tracemalloc
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,15 @@ def best_time(function, budget=3.0, most=7):
         function()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_megabytes(function):
+    """Counts numpy's and numba's arrays, as well as Python's objects."""
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return peak
 
 
 def pgmpy_dag(graph):

@@ -2,7 +2,6 @@
 
 import argparse
 import multiprocessing
-import tracemalloc
 import warnings
 from functools import cache, partial
 
@@ -97,10 +96,7 @@ def main():
             for peer, patience in zip((by_andrey, by_causal_learn), arguments.patience, strict=True)
         ]
         fastest = min((peer[0] for peer in peers if peer), default=None)
-        tracemalloc.start()
-        run()
-        peak = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
+        peak = common.peak_megabytes(run)
         common.print_row(
             name, frame.shape[1], f"{len(frame):,}", test, f"{found.tests:,}", f"{ours:.4f}",
             *(f"{peer[0]:.3f}" if peer else "not done" for peer in peers),

@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from functools import cached_property
 from pathlib import Path
 
@@ -194,14 +193,6 @@ class Lab:
             time.sleep(0.01)
 
 
-def peak_megabytes(call):
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    return peak
-
-
 def table(title, jobs, inputs, prepare, only, memory=False):
     print()
     common.print_heading(
@@ -213,7 +204,7 @@ def table(title, jobs, inputs, prepare, only, memory=False):
                 prepare(name, job, each)()
             times = [common.best_time(prepare(name, job, each), 0.6, 5) for each in inputs]
             peak = (
-                [f"{peak_megabytes(prepare(name, job, inputs[-1])):.0f}"]
+                [f"{common.peak_megabytes(prepare(name, job, inputs[-1])):.0f}"]
                 if memory and times[-1] < 1
                 else [""] * memory
             )

@@ -9,9 +9,10 @@ import numpy as np
 from daglens.errors import DaglensError, LimitError, require_whole
 from daglens.kernels.runtime import Array
 from daglens.models.finite import require_listable
+from daglens.models.mechanism import Rows
 from daglens.models.premises import Premises, numbers_of
 from daglens.models.simulator import Block, Simulator
-from daglens.models.values import Condition, Conditions, Range, conditions_text, holds
+from daglens.models.values import Condition, Conditions, Range, conditions_text
 
 MAX_SIMULATED_CELLS = 200_000_000
 _FEWEST_EFFECTIVE = 30
@@ -56,7 +57,7 @@ class Simulation:
         log_weights, *columns = map(np.concatenate, parts)
         weights = np.exp(log_weights - log_weights.max(initial=-1e300))
         self._weights = weights / max(weights.sum(), 1e-300)
-        self._columns = dict(zip(names, columns, strict=True))
+        self._rows = Rows(len(weights), self.model.states, dict(zip(names, columns, strict=True)))
         self.size = 1 / float(self._weights @ self._weights) if len(weights) else 0.0
         if self.size < _FEWEST_EFFECTIVE - 0.5:
             raise DaglensError(
@@ -68,7 +69,7 @@ class Simulation:
     def chances(self, names: Sequence[str]) -> list[Any]:
         shape = [len(self.model.states[name]) for name in names]
         require_listable(shape)
-        cells = np.ravel_multi_index([self._columns[name] for name in names], shape)
+        cells = np.ravel_multi_index([self._rows.columns[name] for name in names], shape)
         shares, squares = (np.bincount(cells, self._weights**k, math.prod(shape)) for k in (1, 2))
         variances = squares * (1 - shares) ** 2 + (1 / self.size - squares).clip(0) * shares**2
         return list(map(self._share, shares.tolist(), np.sqrt(variances).tolist()))
@@ -76,9 +77,7 @@ class Simulation:
     def probability(self, event: Conditions) -> Estimate:
         met = np.ones(len(self._weights), bool)
         for name, condition in event.items():
-            column, states = self._columns[name], self.model.states.get(name)
-            passes = [holds(condition, state) for state in states or ()]
-            met &= np.array(passes, bool)[column] if states else holds(condition, column)
+            met &= self._rows.meets(name, condition)
         found = self._average(met)
         return self._share(found, found.standard_error)
 
@@ -99,8 +98,8 @@ class Simulation:
 
     def _numbers(self, name: str) -> Array:
         if name in self.model.states:
-            return np.array(numbers_of(self.model, name), float).take(self._columns[name])
-        return self._columns[name]
+            return np.array(numbers_of(self.model, name), float).take(self._rows.columns[name])
+        return self._rows.columns[name]
 
     def _average(self, values: Array) -> Estimate:
         mean = float(self._weights @ values)

@@ -13,7 +13,15 @@ from daglens.errors import DaglensError, NotExactError, counted, quoted
 from daglens.kernels.draws import SCALE
 from daglens.kernels.runtime import Array
 from daglens.models.forms import Form
-from daglens.models.values import Number, Value, as_numbers, conditions_text, find_state
+from daglens.models.values import (
+    Condition,
+    Number,
+    Value,
+    as_numbers,
+    conditions_text,
+    find_state,
+    holds,
+)
 
 States = tuple[Value, ...]
 Outcomes = dict[Any, Number]  # the probability of each value, or of each `Form`
@@ -43,6 +51,11 @@ class Rows:
         if name not in self.states:
             return self.columns[name]
         return np.array(as_numbers(self.states[name]), float).take(self.columns[name])
+
+    def meets(self, name: str, condition: Condition) -> Array:
+        if name not in self.states:
+            return np.asarray(holds(condition, self.columns[name]))
+        return np.array([holds(condition, s) for s in self.states[name]], bool)[self.columns[name]]
 
 
 class Mechanism:

@@ -15,7 +15,7 @@ from daglens.kernels.runtime import Array, in_threads, select, thread_count
 from daglens.models.mechanism import ProbabilityTable, Rows
 from daglens.models.mixture import ancestors
 from daglens.models.model import Model
-from daglens.models.values import Condition, Value, holds
+from daglens.models.values import Value
 
 Result = TypeVar("Result")
 _BYTES_IN_A_BLOCK = 1 << 25
@@ -86,8 +86,3 @@ class Block(Rows):
         key = np.uint64(self.random.bit_generator.random_raw())
         self.columns[name] = out = self._codes[self._row_of[name]]
         select(draws.draw_states, 0)(self._codes, parents, *table.bounds, key, out)
-
-    def meets(self, name: str, condition: Condition) -> Array:
-        if name not in self.states:
-            return np.asarray(holds(condition, self.columns[name]))
-        return np.array([holds(condition, s) for s in self.states[name]], bool)[self.columns[name]]

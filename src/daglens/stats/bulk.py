@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
 
 from daglens.kernels import contingency, table_tests
 from daglens.kernels.counting import CHUNK
 from daglens.kernels.runtime import Array, in_threads, select, thread_count, worth_compiling
 from daglens.stats import categorical, engine, fisherz
+from daglens.stats.findings import Question
 from daglens.stats.regression import run as regression
 from daglens.tables.table import MISSING, Table, code_type
 
@@ -67,8 +67,7 @@ class BulkTester:
         return p, strength
 
     def _one_by_one(self, tests: Array) -> tuple[Array, Array]:
-        named = (tuple(map(self.names.__getitem__, row)) for row in tests.tolist())
-        questions = [(x, y, tuple(given)) for x, y, *given in named]
+        questions = _questions(tests, self.names)
         found = engine.measure(self.table, questions, self.test)
         close = (found.p <= self.alpha) & (found.p > _CLOSE * self.alpha)
         regression.examine(
@@ -90,8 +89,7 @@ class BulkTester:
             r, spare = fisherz.partial_correlations(
                 matrix, part.T[[*range(2, part.shape[1]), 0, 1]], n
             )[:2]
-            r = np.abs(r)
-            return 2 * ndtr(-np.arctanh(r) * np.sqrt(spare.clip(0))), np.nan_to_num(r)
+            return fisherz.p_values(r, spare), np.nan_to_num(np.abs(r))
 
         parts = np.array_split(tests, math.ceil(len(tests) * tests.shape[1] ** 2 / _MATRIX_CELLS))
         p, strength = zip(*in_threads(judge, parts, len(parts) > 2), strict=True)
@@ -135,10 +133,14 @@ class BulkTester:
         else:
             summaries = np.full((len(tests), contingency.SUMMARY_WIDTH), -1.0)
         if len(undone := np.flatnonzero(summaries[:, contingency.ROWS] < 0)):
-            named = (map(self._quick_names.__getitem__, row) for row in tests[undone].tolist())
-            questions = [(x, y, tuple(given)) for x, y, *given in named]
+            questions = _questions(tests[undone], self._quick_names)
             summaries[undone] = categorical.summaries_of(self.table, questions, lambda _: None)
         p = categorical.p_values(summaries, self.test)
         expected = summaries[:, contingency.MEAN if self.test == "auto" else contingency.DF]
         excess = (summaries[:, contingency.G] - expected).clip(0)
         return p, np.sqrt(-np.expm1(-excess / summaries[:, contingency.ROWS].clip(1)))
+
+
+def _questions(tests: Array, names: Sequence[str]) -> list[Question]:
+    named = (map(names.__getitem__, row) for row in tests.tolist())
+    return [(x, y, tuple(given)) for x, y, *given in named]

@@ -128,6 +128,10 @@ def partial_correlations(correlations: Array, rows: Array, n: int) -> tuple[Arra
     return r.clip(-1 + 1e-16, 1 - 1e-16), spare, x_left > _DETERMINED
 
 
+def p_values(r: Array, spare: Array) -> Array:
+    return np.asarray(2 * ndtr(-np.arctanh(np.abs(r)) * np.sqrt(spare.clip(0))))
+
+
 def _judge(
     correlations: Array,
     rows: Array,
@@ -152,6 +156,6 @@ def _judge(
     numbers, r, root = numbers[usable], r[usable], np.sqrt(spare[usable])
     z = np.arctanh(r)
     findings.statistic[numbers], findings.df[numbers], findings.effect[numbers] = z * root, 1, r
-    findings.p[numbers] = 2 * ndtr(-np.abs(z) * root)
+    findings.p[numbers] = p_values(r, spare[usable])
     findings.interval[numbers] = np.tanh(z[:, None] + np.array([-Z_95, Z_95]) / root[:, None])
     findings.gain[numbers] = -n * np.log1p(-r * r) - 2

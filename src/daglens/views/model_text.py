@@ -6,19 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 from daglens.errors import counted, listed, printable
+from daglens.models.values import conditions_text, value_text
 from daglens.views.words import View, bullets, grid, number, paragraph, sections, shown, the_rest
 
 _SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
-
-
-def _value(value: Any) -> str:
-    from daglens.models.values import value_text
-
-    return value_text(value)
-
-
-def _assigned(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={_value(value)}" for name, value in values.items())
 
 
 def _result(result: Any) -> list[str]:
@@ -53,7 +44,7 @@ def answer(found: Any, limit: int = 200) -> str:
     else:
         names = list(max((row.values for row in found.rows), key=len))
         rows = [
-            [*(_value(row.values.get(name, "")) for name in names), *_result(row.result)]
+            [*(value_text(row.values.get(name, "")) for name in names), *_result(row.result)]
             for row in found.rows[:limit]
         ]
         result = [*grid([[*names, question, ""], *rows]), *the_rest(found.rows, limit, "rows")]
@@ -82,7 +73,12 @@ def _steps(steps: Any) -> list[list[str]]:
         )
     names = list(steps.terms[0].values)
     rows = [
-        [f"t{k}", *(_value(t.values[n]) for n in names), *map(number, t.factors), number(t.product)]
+        [
+            f"t{k}",
+            *(value_text(t.values[n]) for n in names),
+            *map(number, t.factors),
+            number(t.product),
+        ]
         for k, t in enumerate(steps.terms, 1)
     ]
     second = ["2. Multiply, for each combination that can occur with the conditions:"]
@@ -91,7 +87,7 @@ def _steps(steps: Any) -> list[list[str]]:
     for q in steps.quotients:
         above = _polynomial([(times, f"*t{k}") for k, times in q.above])
         below = " + ".join(f"t{k}" for k in q.below)
-        label = f"{_assigned(q.values)}: " if q.values else ""
+        label = f"{conditions_text(q.values)}: " if q.values else ""
         sums = f"({above}) / ({below}) = ({number(q.numerator)}) / ({number(q.denominator)})"
         third.append(paragraph(label + sums, "     ", "   "))
     return [first, second, third]
@@ -103,7 +99,7 @@ def marginals(found: Any, limit: int = 100_000) -> str:
         if not isinstance(distribution, Mapping):
             distribution = {"mean": distribution.mean, "variance": distribution.variance}
         for at, (state, chance) in enumerate(distribution.items()):
-            rows.append([name * (at == 0), _value(state), *_result(chance)])
+            rows.append([name * (at == 0), value_text(state), *_result(chance)])
     title = [f"Given {printable(found.condition)}:"] * bool(found.condition)
     return sections([*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")], _footer(found))
 
@@ -113,11 +109,11 @@ def risks(found: Any, limit: int = 200) -> str:
         numbers = row.exposed, row.unexposed, row.ratio, row.difference
         return [label, *("-" if n is None else " ".join(_result(n)).strip() for n in numbers)]
 
-    arms = [_assigned({found.exposure: arm}) for arm in (found.exposed, found.unexposed)]
+    arms = [conditions_text({found.exposure: arm}) for arm in (found.exposed, found.unexposed)]
     rows = [
         [found.outcome, *arms, "ratio", "difference"],
         cells("crude", found.crude),
-        *(cells(f"within {_assigned(row.stratum)}", row) for row in found.strata[:limit]),
+        *(cells(f"within {conditions_text(row.stratum)}", row) for row in found.strata[:limit]),
         cells(f"under do({found.exposure})", found.intervention),
     ]
     crude, effect = found.crude.difference, found.intervention.difference
@@ -149,7 +145,10 @@ def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
     if hasattr(mechanism, "terms"):
         terms = [
             "",
-            *(f" {shown(p)}" if s is None else f" [{p}={_value(s)}]" for p, s in mechanism.terms),
+            *(
+                f" {shown(p)}" if s is None else f" [{p}={value_text(s)}]"
+                for p, s in mechanism.terms
+            ),
         ]
         sums = [_polynomial(list(zip(row, terms, strict=True))) for row in mechanism.coefficients]
         if mechanism.states is None:
@@ -158,8 +157,8 @@ def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
             ]
         return [
             paragraph(
-                f"log odds of {name}={_value(state)} against {_value(mechanism.states[0])} = "
-                f"{text}",
+                f"log odds of {name}={value_text(state)} against {value_text(mechanism.states[0])} "
+                f"= {text}",
                 "    ",
                 "",
             )
@@ -167,10 +166,10 @@ def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
         ]
     chances = mechanism.probabilities.reshape(-1, len(mechanism.states))
     rows = [
-        [*map(_value, mechanism.combination(at).values()), *(f"{p:.4g}" for p in row)]
+        [*map(value_text, mechanism.combination(at).values()), *(f"{p:.4g}" for p in row)]
         for at, row in enumerate(chances[:most_rows].tolist())
     ]
-    head = [*mechanism.parents, *(f"{name}={_value(state)}" for state in mechanism.states)]
+    head = [*mechanism.parents, *(f"{name}={value_text(state)}" for state in mechanism.states)]
     title = f"P({name}{' | ' * bool(mechanism.parents)}{', '.join(mechanism.parents)})"
     return [printable(title), *grid([head, *rows]), *the_rest(chances, most_rows, "rows")]
 
@@ -183,7 +182,7 @@ def _fit(found: Any) -> list[list[str]]:
     )
     unseen = [
         f"{v.name}: {counted(len(v.unseen_rows), 'combination')} of its parents, such as "
-        f"{_assigned(found.tables[v.name].combination(v.unseen_rows[0]))}"
+        f"{conditions_text(found.tables[v.name].combination(v.unseen_rows[0]))}"
         for v in fit.variables
         if v.unseen_rows
     ]

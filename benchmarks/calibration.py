@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 import daglens as dl
-from daglens.stats.findings import holm
+from daglens.stats.independence.findings import holm
 
 import common
 

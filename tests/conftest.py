@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from daglens.cli.main import main
-from daglens.kernels import runtime
+from daglens.kernels import engine as runtime
 
 
 @pytest.fixture(params=["interpreted", "compiled"])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from daglens.display import Displayable
+from daglens._util.display import Displayable
 
 
 @dataclass(frozen=True, slots=True)

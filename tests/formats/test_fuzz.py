@@ -6,8 +6,8 @@ import random
 import pytest
 
 import daglens as dl
-from daglens.formats.either import parse_either
-from daglens.formats.graph_files import FORMATS
+from daglens.formats.graph_or_model import parse_either
+from daglens.formats.graphs.files import FORMATS
 
 from cases import BERKELEY, FLOOD, G11, MODELS
 

@@ -7,10 +7,11 @@ import time
 import pytest
 
 import daglens as dl
-from daglens.lab import asking_api, drawing_api, simulating_api
+from daglens.lab import asking_api, drawing_api
 from daglens.lab.checking_api import Workbench
 from daglens.lab.documents import document_of, graph_of
-from daglens.lab.presets import PRESETS
+from daglens.lab.simulator import api as simulating_api
+from daglens.lab.simulator.presets import PRESETS
 
 from cases import BERKELEY, G11, MODELS
 

@@ -65,7 +65,7 @@ def _is_text(argument: str) -> bool:
 
 def load_model_or_graph(argument: str, format: str | None = None) -> "Model | Graph":
     """Whichever the text holds. `format` names a format of graphs."""
-    from daglens.formats.either import parse_either, read_either
+    from daglens.formats.graph_or_model import parse_either, read_either
 
     return (parse_either if _is_text(argument) else read_either)(argument, format)
 
@@ -79,7 +79,7 @@ def load_graph(argument: str, format: str | None = None) -> "Graph":
 
 
 def load_model(argument: str) -> "Model":
-    from daglens.formats.model_files import parse_model, read_model
+    from daglens.formats.models.files import parse_model, read_model
 
     try:
         return (parse_model if _is_text(argument) else read_model)(argument)
@@ -165,7 +165,7 @@ def print_json(value: Any, limit: int | None = None) -> None:
 
 
 def show(result: Any, as_json: bool, limit: int | None = None) -> None:
-    from daglens.views.text import describe
+    from daglens.views.text.describe import describe
 
     if as_json:
         print_json(result, limit)

@@ -8,7 +8,7 @@ import threading
 import time
 from typing import Any
 
-from daglens.files import remove_drafts
+from daglens._util.files import remove_drafts
 
 INTERRUPTED = 130
 _GRACE = 0.4  # seconds in which the command may still stop in the ordinary way

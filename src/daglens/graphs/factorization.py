@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
-from daglens.display import Displayable
+from daglens._util.display import Displayable
+from daglens._util.latex import escape_latex
 from daglens.errors import DaglensError
 from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph
-from daglens.latex import escape_latex
 
 
 @dataclass(frozen=True, slots=True)

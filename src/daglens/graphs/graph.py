@@ -7,11 +7,11 @@ from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Any, NoReturn
 
-from daglens.display import Displayable
+from daglens._util.display import Displayable
+from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, quoted
 from daglens.graphs.packed import Packed
-from daglens.kernels.search import UP
-from daglens.names import Names, name_set
+from daglens.kernels.graphs.search import UP
 
 Pair = tuple[str, str]
 Edge = tuple[str, str, str]  # such as ("a", "->", "b"); the names of a "<->" are in sorted order

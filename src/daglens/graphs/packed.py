@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from daglens._util.arrays import Array
 from daglens.errors import CycleError, unknown_name
-from daglens.kernels import cuts, search
-from daglens.kernels.runtime import Array, select
+from daglens.kernels.engine import select
+from daglens.kernels.graphs import cuts, search
 
 _NO_NODES = np.zeros(0, bool)
 

@@ -12,14 +12,14 @@ import numba
 from numba.core import event
 from numba.extending import intrinsic, overload
 
-from daglens.kernels.runtime import popcount, stand_ins
+from daglens.kernels.engine import popcount, stand_ins
 
 _log = logging.getLogger("daglens")
 _lock = threading.Lock()
 _registered: set[Callable[..., Any]] = set()
 # numba's cache watches only a function's own file, and so misses edits to a callee.
 _SOURCE_DIGEST = zlib.crc32(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 )
 
 

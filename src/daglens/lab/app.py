@@ -24,11 +24,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from daglens.errors import LimitError
-from daglens.formats.graph_files import FORMATS
-from daglens.lab import asking_api, drawing_api, simulating_api
+from daglens.formats.graphs.files import FORMATS
+from daglens.lab import asking_api, drawing_api
 from daglens.lab.checking_api import Workbench
-from daglens.lab.presets import PRESETS
 from daglens.lab.replies import failure
+from daglens.lab.simulator import api as simulating_api
+from daglens.lab.simulator.presets import PRESETS
 from daglens.views.plain import plain
 
 MAX_UPLOAD_BYTES = 1 << 30

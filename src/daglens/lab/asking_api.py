@@ -5,17 +5,17 @@ from itertools import islice
 from typing import Any
 
 from daglens.errors import DaglensError
-from daglens.graphs.adjustment import adjustment_sets, check_adjustment
-from daglens.graphs.equivalence import equivalence_class
-from daglens.graphs.explain import explain
+from daglens.graphs.equivalence.markov import equivalence_class
 from daglens.graphs.factorization import factorize
 from daglens.graphs.graph import Graph
-from daglens.graphs.implications import implications
-from daglens.graphs.separators import LazySets, separators
+from daglens.graphs.separation.explain import explain
+from daglens.graphs.separation.implications import implications
+from daglens.graphs.separation.separators import LazySets, separators
+from daglens.identification.adjustment import adjustment_sets, check_adjustment
 from daglens.lab.documents import Document, graph_of
 from daglens.lab.snippets import about_graph, call, options
-from daglens.views import graph_text
-from daglens.views.words import formula
+from daglens.views.text import graphs as graph_text
+from daglens.views.text.words import formula
 
 _PATHS, _SETS, _STATEMENTS = 40, 20, 100
 

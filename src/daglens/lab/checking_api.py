@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from daglens.analysis.check import Report, check
-from daglens.analysis.discovery.search import MAX_VARIABLES, discover
+from daglens.checking.check import Report, check
+from daglens.discovery.search import MAX_VARIABLES, discover
 from daglens.errors import DaglensError
 from daglens.lab import snippets
 from daglens.lab.documents import Document, document_of, graph_of
 from daglens.lab.replies import failure
 from daglens.tables.load import column_names, load_table
 from daglens.tables.options import TableOptions
-from daglens.views import discovery_text, repair_text, report_text
-from daglens.views.words import formula
+from daglens.views.text import checking as report_text
+from daglens.views.text import discovery as discovery_text
+from daglens.views.text import repairs as repair_text
+from daglens.views.text.words import formula
 
 _SHOWN, _JOBS_KEPT = 10, 4
 

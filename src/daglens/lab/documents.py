@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from daglens.errors import LimitError
-from daglens.formats.dagitty import written_lines
+from daglens.formats.graphs.dagitty import written_lines
 from daglens.graphs.graph import MARKS, Graph
-from daglens.layout.arrange import MAX_DRAWN_NODES, placed_boxes
+from daglens.views.drawing.layout.arrange import MAX_DRAWN_NODES, placed_boxes
 
 Document = dict[str, Any]
 _ROOM = 1.15  # the page's boxes and type are larger than a drawing's

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from daglens.errors import CycleError, listed
-from daglens.formats.either import read_either
-from daglens.formats.graph_files import FORMATS, format_graph, parse_graph, parts_lost
+from daglens.formats.graph_or_model import read_either
+from daglens.formats.graphs.files import FORMATS, format_graph, parse_graph, parts_lost
 from daglens.graphs.graph import Graph
 from daglens.lab import snippets
 from daglens.lab.documents import Document, document_of, graph_of, text_of
-from daglens.views.drawing import draw
+from daglens.views.drawing.diagram import draw
 
 
 def describe(document: Document) -> dict[str, Any]:

@@ -16,7 +16,7 @@ import uvicorn
 
 import daglens as dl
 from daglens.errors import DaglensError
-from daglens.kernels.runtime import rehearse
+from daglens.kernels.engine import rehearse
 from daglens.lab.app import make_app
 from daglens.lab.checking_api import Workbench
 from daglens.lab.drawing_api import opened

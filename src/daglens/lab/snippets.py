@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from daglens.formats.dagitty import written_lines
+from daglens.formats.graphs.dagitty import written_lines
 from daglens.graphs.graph import Graph
 
 _LONGEST_INLINE = 400

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from daglens._util.arrays import Array
 from daglens.errors import DaglensError, NotExactError, counted, quoted
-from daglens.kernels.draws import SCALE
-from daglens.kernels.runtime import Array
-from daglens.models.forms import Form
+from daglens.kernels.models.draws import SCALE
+from daglens.models.linear_forms import Form
 from daglens.models.values import (
     Condition,
     Number,

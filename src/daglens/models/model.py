@@ -5,10 +5,11 @@ from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any
 
-from daglens.display import Displayable
+from daglens._util.display import Displayable
 from daglens.errors import DaglensError, LimitError, NotExactError, counted, quoted, unknown_name
 from daglens.graphs.graph import Graph
-from daglens.models.fit_summary import Fit
+from daglens.models.fitting.summary import Fit
+from daglens.models.inference.network import Network
 from daglens.models.mechanism import (
     MAX_STATES,
     Effort,
@@ -18,7 +19,6 @@ from daglens.models.mechanism import (
     TableError,
     certain,
 )
-from daglens.models.network import Network
 from daglens.models.tabulation import tabulate
 from daglens.models.values import Value
 

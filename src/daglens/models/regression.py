@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from daglens._util.arrays import Array
 from daglens.errors import NotExactError
-from daglens.kernels.runtime import Array
-from daglens.models.forms import Form, Linear, normal_source, plus
+from daglens.models.linear_forms import Form, Linear, normal_source, plus
 from daglens.models.mechanism import Effort, Mechanism, Outcomes, Rows, States
 from daglens.models.values import Value
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from daglens.errors import NotExactError, ParseError
-from daglens.models.forms import Form
 from daglens.models.language.exact import MAX_EXACT_SUPPORT, TooManyValuesError
+from daglens.models.linear_forms import Form
 from daglens.models.mechanism import Effort, Mechanism, Outcomes, ProbabilityTable, States
 from daglens.models.values import snapped
 

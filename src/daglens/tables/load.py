@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from daglens._util.arrays import Array
+from daglens._util.threads import in_threads
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
-from daglens.kernels.runtime import Array, in_threads
-from daglens.tables.builder import ColumnBuilder, Locate
 from daglens.tables.matching import loose, match_columns, renamed
-from daglens.tables.opening import open_source
 from daglens.tables.options import NUMERIC, TableOptions
-from daglens.tables.pieces import Piece
-from daglens.tables.source import Source
+from daglens.tables.readers.opening import open_source
+from daglens.tables.readers.raw_table import Source
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import Table
+from daglens.tables.typing.builder import ColumnBuilder, Locate
+from daglens.tables.typing.chunks import Piece
 
 MAX_OBSERVATIONS = 10**12
 

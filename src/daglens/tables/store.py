@@ -8,8 +8,8 @@ from typing import IO
 
 import numpy as np
 
-from daglens.files import file_errors
-from daglens.kernels.runtime import Array
+from daglens._util.arrays import Array
+from daglens._util.files import file_errors
 
 Stored = Callable[[], Array]
 MEMORY_BUDGET = 200 << 20

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from daglens.kernels.runtime import Array
+from daglens._util.arrays import Array
 from daglens.tables.options import CATEGORICAL
 from daglens.tables.store import Stored
 

@@ -3,11 +3,11 @@
 from html import escape
 from typing import Any
 
-from daglens.graphs.adjustment import AdjustmentCheck, AdjustmentSets
-from daglens.graphs.explain import Explanation
 from daglens.graphs.graph import Graph
-from daglens.graphs.separators import Separators
-from daglens.views.drawing import Drawing, draw, draw_paths
+from daglens.graphs.separation.explain import Explanation
+from daglens.graphs.separation.separators import Separators
+from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
+from daglens.views.drawing.diagram import Drawing, draw, draw_paths
 
 _MOST_NODES = 150  # past this a picture in a cell is too small to read
 

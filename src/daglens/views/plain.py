@@ -66,7 +66,7 @@ def _distribution(found: Any) -> Any:
 
 
 def _model(model: Any, _limit: int | None) -> dict[str, Any]:
-    from daglens.formats.model_json import write
+    from daglens.formats.models.model_json import write
 
     saved: dict[str, Any] = json.loads(write(model))
     if model.fit:

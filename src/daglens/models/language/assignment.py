@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from daglens._util.arrays import Array
 from daglens.errors import ParseError
-from daglens.kernels.runtime import Array
-from daglens.models.forms import Form
 from daglens.models.language.exact import outcomes
 from daglens.models.language.families import FAMILIES, STANDARD_FORMS
 from daglens.models.language.operators import LIKE_ARGUMENTS, OPERATORS, REAL, TOO_LARGE, TRUTH
 from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
 from daglens.models.language.vectors import simulate
+from daglens.models.linear_forms import Form
 from daglens.models.mechanism import Effort, Mechanism, Outcomes, Rows, States
 from daglens.models.values import conditions_text
 

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from daglens.errors import NotExactError
-from daglens.models.forms import Form, Linear, plus
 from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import MAX_DIGITS, OPERATORS, TOO_LARGE, Rule
 from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, Fault, Node
+from daglens.models.linear_forms import Form, Linear, plus
 from daglens.models.mechanism import Effort, Outcomes
 from daglens.models.values import ROUNDING, Number, divided, snapped, value_text, whole_if_possible
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from daglens.models.forms import Source
 from daglens.models.language.operators import Rule
+from daglens.models.linear_forms import Source
 from daglens.models.values import Number, divided
 
 MAX_SUPPORT = 1_000_000

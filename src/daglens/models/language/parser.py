@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput
 
+from daglens._util.parsing import WORD, in_quotes, syntax_error, unquote
 from daglens.errors import ParseError, listed, nearest, quoted
 from daglens.graphs.graph import Graph
 from daglens.models.language.exact import applied, require
@@ -15,7 +16,6 @@ from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import FUNCTIONS, OPERATORS, TOO_LARGE
 from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
 from daglens.models.values import RELATION_SPELLINGS, as_number
-from daglens.parsing import WORD, in_quotes, syntax_error, unquote
 
 MAX_NESTING = 100
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import ndtr, ndtri
 
-from daglens.kernels.runtime import Array
+from daglens._util.arrays import Array
 from daglens.stats.regression.variable import Variable
 
 _MOST_INDICATORS = 30  # a variable with more levels is absorbed as strata, if it is the largest

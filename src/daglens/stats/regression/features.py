@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from daglens.kernels.runtime import Array
+from daglens._util.arrays import Array
 from daglens.stats.regression.projection import Projection
 from daglens.stats.regression.variable import Variable
 

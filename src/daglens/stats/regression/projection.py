@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from daglens.kernels.runtime import Array
+from daglens._util.arrays import Array
 from daglens.stats.regression.basis import Basis
 
 _CHUNK_CELLS = 1 << 18

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from daglens.kernels.runtime import Array
+from daglens._util.arrays import Array
 
 
 class Variable:

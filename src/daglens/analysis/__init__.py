@@ -1,1 +1,0 @@
-"""Where diagrams meet data."""

@@ -1,0 +1,136 @@
+"""The main job: does this table contradict this diagram, and what would mend it?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Unpack
+
+from daglens._util.display import Exportable
+from daglens._util.names import Names
+from daglens.checking.power import Power, power
+from daglens.checking.repairs.result import Repairs
+from daglens.checking.repairs.search import Mender
+from daglens.checking.statements import statements_to_test
+from daglens.graphs.graph import Graph, Pair, packed_form
+from daglens.graphs.knowledge import Knowledge
+from daglens.kernels.engine import worth_compiling
+from daglens.stats.independence.result import IndependenceResult
+from daglens.stats.independence.statements import Progress, require_level, run_tests, table_options
+from daglens.tables.load import load_table
+from daglens.tables.options import ReadOptions, Types
+from daglens.tables.table import Column
+
+CONTRADICTED, NOT_CONTRADICTED, UNTESTABLE = "contradicted", "not contradicted", "untestable"
+_LATENT_ADVICE = "If it was not measured, mark it latent in the graph: {} [latent]"
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Exportable):
+    """`tests` has one result for each implied independence; `violations` the failed ones."""
+
+    verdict: str
+    alpha: float
+    kind: str
+    rows: int
+    total: int  # the observations: more than `rows` where a column holds counts
+    tests: tuple[IndependenceResult, ...]
+    inseparable: tuple[Pair, ...]  # pairs with no edge that no observed set separates
+    columns: tuple[Column, ...]
+    notices: tuple[str, ...]
+    graph: Graph
+    _mender: Mender = field(compare=False)
+
+    @property
+    def violations(self) -> list[IndependenceResult]:
+        """Largest effect first."""
+        return sorted((test for test in self.tests if test.violated), key=lambda t: -abs(t.effect))
+
+    @cached_property
+    def repairs(self) -> Repairs:
+        """Worked out when first asked for."""
+        return self._mender.repairs()
+
+    @cached_property
+    def power(self) -> Power:
+        """How strong a missing arrow would have to be for these rows to show it."""
+        return power(self.tests, self.columns, self.alpha)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved report holds its repairs, and none of the rows."""
+        return vars(self) | {"repairs": self.repairs, "_mender": None}
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.verdict}, {len(self.violations)} of {len(self.tests)} violated>"
+
+
+def check(
+    g: Graph,
+    data: Any,
+    alpha: float = 0.05,
+    test: str = "auto",
+    counts: str | None = None,
+    types: Types = None,
+    *,
+    kind: str = "pairwise",
+    tiers: Iterable[Names] = (),
+    forbidden: Iterable[Iterable[str]] = (),
+    progress: Progress | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Report:
+    """Test every independence that `g` implies on `data`.
+
+    A true diagram is called contradicted with a chance of at most `alpha`, however many statements
+    it implies. "Not contradicted" does not confirm a diagram: others imply the same statements.
+
+    `kind="local"` tests the local Markov statements, which can show what no pair does. `tiers`,
+    from early to late, and `forbidden` arrows bound the repairs.
+
+    >>> data = {"a": [0, 1, 0, 1], "b": [0, 0, 1, 1], "n": [40, 10, 10, 40]}
+    >>> check(Graph(nodes=["a", "b"]), data, counts="n").verdict
+    'contradicted'
+    """
+    packed_form(g)
+    require_level(alpha)
+    options, knowledge = (
+        table_options(test, counts, types, reading),
+        Knowledge.of(g, tiers, forbidden),
+    )
+    # Announce the whole job, so that its first stages are not left to the interpreter.
+    worth_compiling(400 * len(g.observed) ** 2)
+    statements, inseparable = statements_to_test(g, kind)
+    table = load_table(data, sorted(g.observed), options, _LATENT_ADVICE)
+    tests = run_tests(table, statements, test, alpha, progress)
+    if any(result.violated for result in tests):
+        verdict = CONTRADICTED
+    else:
+        verdict = NOT_CONTRADICTED if any(t.p_value is not None for t in tests) else UNTESTABLE
+    mender = Mender(
+        g, table if verdict == CONTRADICTED else None, test, kind, alpha, tests, knowledge
+    )
+    columns = tuple(table.columns.values())
+    return Report(
+        verdict,
+        float(alpha),
+        kind,
+        table.rows,
+        table.total,
+        tests,
+        inseparable,
+        columns,
+        table.notices,
+        g,
+        mender,
+    )
+
+
+def repairs(g: Graph, data: Any, *arguments: Any, **options: Any) -> Repairs:
+    """The edits that best remove the violations, best first. Takes what `check` takes.
+
+    They are suggestions from the same data, to be judged on subject knowledge.
+
+    >>> data = {"age": [0, 1, 0, 1], "bp": [0, 0, 1, 1], "n": [40, 10, 10, 40]}
+    >>> best = repairs(Graph(nodes=["age", "bp"]), data, counts="n", forbidden=[("*", "age")])[0]
+    >>> best.pair, best.graph.edges
+    (('age', 'bp'), (('age', 'bp'),))
+    """
+    return check(g, data, *arguments, **options).repairs

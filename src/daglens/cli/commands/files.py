@@ -1,0 +1,101 @@
+"""Commands that turn a graph into a picture or another format."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+import daglens as dl
+from daglens.cli.arguments import (
+    GivenOption,
+    GraphArgument,
+    OutputOption,
+    XArgument,
+    YArgument,
+    chosen,
+    ends,
+    load_graph,
+    load_model_or_graph,
+    refuse_overwriting,
+)
+from daglens.errors import DaglensError, quoted
+
+
+def draw(
+    graph: GraphArgument,
+    x: XArgument = None,
+    y: YArgument = None,
+    given: GivenOption = None,
+    paths: Annotated[
+        bool, typer.Option("--paths", help="Highlight the paths from the exposure to the outcome.")
+    ] = False,
+    tidy: Annotated[
+        bool, typer.Option("--tidy", help="Lay out in layers, ignoring saved positions.")
+    ] = False,
+    output: OutputOption = None,
+) -> None:
+    """Draw a diagram as SVG. With X and Y, highlight the paths between them.
+
+    \b
+    Example:
+      daglens draw "flu -> ward <- sprain" flu sprain --given ward -o ward.svg
+    """
+    refuse_overwriting([output], graph)
+    if output and output.lower().endswith((".png", ".pdf", ".jpg", ".jpeg", ".eps")):
+        raise DaglensError(f"Drawings are SVG, so {quoted(output)} would not open. End it in .svg.")
+    g = load_graph(graph)
+    first, second = ends(g, x, y) if paths or x else (None, None)
+    drawing = dl.draw(g.replace(positions={}) if tidy else g, first, second, chosen(g, given))
+    if output:
+        drawing.save(output)
+    else:
+        typer.echo(drawing.svg.encode(), nl=False)
+
+
+def convert(
+    graph: GraphArgument,
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="FILE", help="Where to write; its ending sets the format."),
+    ] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT",
+            help=(
+                "dagitty, dagitty-old, dot, tetrad, bnlearn, ggdag, edges, matrix, mermaid or tikz."
+                " For a model also bif, xmlbif, net, json or text."
+            ),
+        ),
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="FORMAT", help="The input's format, if it is mistaken."),
+    ] = None,
+    output: OutputOption = None,
+) -> None:
+    """Write a graph or a model in another format.
+
+    \b
+    Example:
+      daglens convert "y ~ x + z, x ~ z" --to dot
+    """
+    refuse_overwriting([output := output or target], graph)
+    found = load_model_or_graph(graph, source)
+    if not isinstance(found, dl.Graph):
+        from daglens.formats.models.files import FORMATS, is_model_file
+
+        if to in FORMATS or (to is None and (not output or is_model_file(output))):
+            if output:
+                dl.write_model(found, output, to)
+            else:
+                typer.echo(dl.format_model(found, to).encode(), nl=False)
+            return
+        found = found.graph
+    if output:
+        dl.write_graph(found, output, to)
+    else:
+        typer.echo(dl.format_graph(found, to or "dagitty").encode(), nl=False)
+
+
+COMMANDS: list[Callable[..., None]] = [draw, convert]

@@ -1,0 +1,102 @@
+"""Directs the edges: by knowledge, by colliders, and then by Meek's (1995) rules.
+
+All that a step wants is decided at once. An edge wanted both ways, or an arrow that would close a
+cycle, is a conflict and stays undirected, so no order of the edges can change the outcome.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from daglens.discovery.colliders import Triples
+from daglens.graphs.equivalence.extension import arrows_on_cycles
+
+Arrow = tuple[int, int]
+KNOWLEDGE, COLLIDER, NO_NEW_COLLIDER, NO_CYCLE, TWO_ROUTES, ROUTE_AROUND, CYCLE = range(7)
+
+
+class Ground(NamedTuple):
+    """Why an arrow is wanted: the rule, and the other variables that it rests on."""
+
+    rule: int
+    others: tuple[int, ...] = ()
+
+
+class Orientation:
+    def __init__(self, neighbours: list[set[int]], order_in_time: Collection[Arrow]) -> None:
+        """`order_in_time` holds arrows, some through extra nodes, that no chain may run against."""
+        self.neighbours, self._order_in_time = neighbours, order_in_time
+        self.grounds: dict[Arrow, Ground] = {}
+        self.conflicts: dict[Arrow, list[tuple[Arrow, Ground]]] = {}  # by their ends, in order
+        self._parents: list[set[int]] = [set() for _ in neighbours]
+        self._children: list[set[int]] = [set() for _ in neighbours]
+        self._free = [set(around) for around in neighbours]  # neither directed nor in conflict
+
+    def direct(self, known: Iterable[Iterable[Arrow]], triples: Triples) -> None:
+        """`known` has groups of arrows, the surest first."""
+        for group in known:
+            self._grant({arrow: Ground(KNOWLEDGE) for arrow in group})
+        wanted: dict[Arrow, Ground] = {}
+        for a, middle, b in sorted(
+            triples.colliders, key=lambda t: round(triples.colliders[t][1], 12)
+        ):
+            wanted.setdefault((a, middle), Ground(COLLIDER, (b,)))
+            wanted.setdefault((b, middle), Ground(COLLIDER, (a,)))
+        self._grant(wanted)
+        unsure = triples.unsure()
+        while wanted := dict(self._by_rules(unsure)):
+            self._grant(wanted)
+
+    def _grant(self, wanted: Mapping[Arrow, Ground]) -> None:
+        granted = {}
+        for (tail, head), ground in wanted.items():
+            opposed = wanted.get((head, tail)) or self.grounds.get((head, tail))
+            if opposed:
+                self._conflict((tail, head), ground, ((head, tail), opposed))
+            elif head in self._free[tail]:
+                granted[tail, head] = ground
+        looping = (
+            arrows_on_cycles([*self.grounds, *granted, *self._order_in_time]) if granted else ()
+        )
+        for (tail, head), ground in granted.items():
+            if (tail, head) in looping:
+                self._conflict((tail, head), ground, ((head, tail), Ground(CYCLE)))
+            else:
+                self.grounds[tail, head] = ground
+                self._parents[head].add(tail)
+                self._children[tail].add(head)
+                self._settle(tail, head)
+
+    def _conflict(self, arrow: Arrow, ground: Ground, other: tuple[Arrow, Ground]) -> None:
+        self.conflicts[min(arrow), max(arrow)] = sorted([(arrow, ground), other])
+        self._settle(*arrow)
+
+    def _settle(self, one: int, other: int) -> None:
+        self._free[one].discard(other)
+        self._free[other].discard(one)
+
+    def _by_rules(self, unsure: Collection[tuple[int, int, int]]) -> Iterator[tuple[Arrow, Ground]]:
+        for tail, heads in enumerate(self._free):
+            for head in heads:
+                if ground := min(self._grounds_for(tail, head, unsure), default=None):
+                    yield (tail, head), ground
+
+    def _grounds_for(
+        self, tail: int, head: int, unsure: Collection[tuple[int, int, int]]
+    ) -> Iterator[Ground]:
+        def is_chain_or_fork(a: int, b: int) -> bool:
+            return b not in self.neighbours[a] and (a, tail, b) not in unsure
+
+        for parent in self._parents[tail]:
+            if is_chain_or_fork(parent, head):
+                yield Ground(NO_NEW_COLLIDER, (parent,))
+        for between in self._children[tail] & self._parents[head]:
+            yield Ground(NO_CYCLE, (between,))
+        shared = sorted(self._parents[head] & self.neighbours[tail])
+        for one, other in combinations(shared, 2):
+            if is_chain_or_fork(one, other):
+                yield Ground(TWO_ROUTES, (one, other))
+        for between in shared:
+            for start in self._parents[between] & self.neighbours[tail]:
+                if is_chain_or_fork(start, head):
+                    yield Ground(ROUTE_AROUND, (start, between))

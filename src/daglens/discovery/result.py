@@ -1,0 +1,88 @@
+"""The class of diagrams that a search found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from daglens._util.display import Displayable
+from daglens.discovery.comparison import Comparison, compare
+from daglens.discovery.reasons import Evidence, Reason
+from daglens.errors import DaglensError, listed, unknown_name
+from daglens.graphs.equivalence.extension import completed
+from daglens.graphs.graph import Graph, Pair
+
+
+@dataclass(frozen=True, slots=True)
+class Stability:
+    """Shares of the resamples: with the pair joined at all, and with an arrow each way."""
+
+    joined: float
+    forwards: float
+    backwards: float
+
+
+@dataclass(frozen=True, repr=False)
+class Discovery(Displayable):
+    """Every pair is in sorted order, except that `directed` has tails first."""
+
+    nodes: tuple[str, ...]
+    directed: tuple[Pair, ...]
+    undirected: tuple[Pair, ...]
+    conflicts: tuple[Pair, ...]  # wanted both ways; undirected, unless knowledge settles them
+    untested: tuple[Pair, ...]  # joined only because no test of them was possible
+    alpha: float
+    test: str
+    n: int
+    max_given: int  # the largest conditioning sets that were tried
+    limit_reached: bool  # whether larger ones were left untried
+    notices: tuple[str, ...]
+    stability: Mapping[Pair, Stability] | None
+    tests: int = field(compare=False)
+    _evidence: Evidence = field(compare=False)
+    _order_in_time: tuple[Pair, ...] = field(compare=False)
+
+    def why(self, a: str, b: str) -> Reason:
+        """What separates two variables, or what directs the edge between them."""
+        for name in (a, b):
+            if name not in self._numbers:
+                raise unknown_name(name, self.nodes, "variable", "The result")
+        if a == b:
+            raise DaglensError("Name two different variables.")
+        return self._evidence.reason(self._numbers[a], self._numbers[b])
+
+    def member(self, force: bool = False) -> Graph:
+        """One DAG of the class, for `check` and `fit`. Its choice among the others means nothing.
+
+        With `force`, a class that has no member gives a DAG with few colliders beyond its own.
+        """
+        arrows, forced = completed(self.directed, self.undirected, self._order_in_time)
+        faults = sorted(
+            {
+                *set(self.conflicts).intersection(self.undirected),
+                *((min(pair), max(pair)) for pair in forced),
+            }
+        )
+        if faults and not force:
+            raise DaglensError(
+                "No DAG has just the colliders that were found. The edges that prevent one are "
+                f"{listed(f'{a} -- {b}' for a, b in faults)}. Settle them with tiers or required "
+                "arrows, or take the nearest DAG: --force (force=True in Python)."
+            )
+        return Graph(sorted([*self.directed, *arrows]), self.nodes)
+
+    def as_drawn(self) -> tuple[Graph, set[Pair]]:
+        """A DAG to lay out or write, and those of its arrows that stand for undirected edges."""
+        graph = self.member(force=True)
+        return graph, set(graph.edges).difference(self.directed)
+
+    def compare(self, g: Graph) -> Comparison:
+        """Against the class of `g`: a direction that no data could tell is no disagreement."""
+        return compare(self.nodes, self.directed, self.undirected, g)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.nodes)}
+
+    def __repr__(self) -> str:
+        sizes = len(self.directed), len(self.undirected), len(self.conflicts)
+        return "<Discovery: {} directed, {} undirected, {} in conflict>".format(*sizes)

@@ -1,0 +1,219 @@
+"""Runs the whole search: skeleton, colliders, directions, and if asked, resamples."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens._util.names import Names, name_set
+from daglens.discovery.colliders import classify
+from daglens.discovery.orientation import Arrow, Orientation
+from daglens.discovery.reasons import Evidence
+from daglens.discovery.result import Discovery, Stability
+from daglens.discovery.skeleton import Tester, find_skeleton
+from daglens.errors import DaglensError, DataError, LimitError, listed, require_whole
+from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.knowledge import Knowledge
+from daglens.graphs.separation.d_separation import separated_rows
+from daglens.kernels.engine import worth_compiling
+from daglens.stats.independence.bulk import BulkTester
+from daglens.stats.independence.statements import Progress, require_level, table_options
+from daglens.tables.load import counts_notices, load_table
+from daglens.tables.options import ReadOptions, Types
+from daglens.tables.table import Table
+
+MAX_VARIABLES = 3_000
+
+
+def discover(
+    data: Any,
+    alpha: float = 0.01,
+    test: str = "auto",
+    counts: str | None = None,
+    types: Types = None,
+    *,
+    columns: Names | None = None,
+    tiers: Iterable[Names] = (),
+    required: Iterable[Iterable[str]] = (),
+    forbidden: Iterable[Iterable[str]] = (),
+    max_given: int | None = None,
+    resamples: int = 0,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Discovery:
+    """The class of diagrams whose independences are those that `data` shows at level `alpha`.
+
+    It assumes that no common cause is hidden and that no effects cancel. A `Graph` in place of the
+    data answers by d-separation, and shows what a table without end would.
+
+    >>> found = discover(Graph([("flu", "fever"), ("heat", "fever"), ("fever", "sweat")]))
+    >>> found.directed
+    (('fever', 'sweat'), ('flu', 'fever'), ('heat', 'fever'))
+    """
+    require_level(alpha)
+    require_whole("max_given", 0 if max_given is None else max_given)
+    require_whole("resamples", resamples)
+    require_whole("seed", seed)
+    chosen = None if columns is None else sorted(name_set(columns))
+    options, table, notices = table_options(test, counts, types, reading), None, list[str]()
+    if isinstance(data, Graph):
+        if resamples:
+            raise DaglensError("A graph has no rows to resample.")
+        every = names = chosen or sorted(data.observed)
+        data.packed.numbers(names)
+        if not data.selected.isdisjoint(names):
+            raise DaglensError("A selected variable is always conditioned on, and has no column.")
+    else:
+        table = load_table(data, chosen, options, most_columns=MAX_VARIABLES)
+        every, (names, notices) = list(table.columns), _usable(table, test)
+    if len(names) > MAX_VARIABLES:
+        raise LimitError(f"The limit for discovery is {MAX_VARIABLES:,} variables.")
+    worth_compiling(30 * len(names) ** 2)
+    knowledge = Knowledge.of(Graph(nodes=every), tiers, forbidden, required)
+    report = progress or (lambda *_: None)
+    search = _Search(names, knowledge, alpha, max_given)
+    tester: Tester = BulkTester(table, names, test, alpha) if table else _Oracle(data, names)
+    evidence = search.run(tester, report)
+    stability = None
+    if table and resamples:
+        halves = (BulkTester(half, names, test, alpha) for half in table.halves(resamples, seed))
+        stability = _stability(search, halves, lambda done: report(done, resamples))
+    directed, undirected = _edges(evidence)
+    skeleton = evidence.skeleton
+    return Discovery(
+        tuple(names),
+        _named(names, directed),
+        _named(names, undirected),
+        _named(names, evidence.orientation.conflicts),
+        _named(
+            names,
+            (e for e in (*directed, *undirected) if math.isnan(skeleton.p.item(min(e), max(e)))),
+        ),
+        float(alpha),
+        test if table else "d-separation",
+        table.total if table else 0,
+        skeleton.depth,
+        skeleton.limited,
+        (*notices, *search.overruled(evidence)),
+        stability,
+        skeleton.tests,
+        evidence,
+        tuple(knowledge.order_in_time()),
+    )
+
+
+def _usable(table: Table, test: str) -> tuple[list[str], list[str]]:
+    """A column that no test can use would be joined to every other, so it is left out."""
+    flaws = {name: column.flaw(as_condition=False) for name, column in table.columns.items()}
+    if wide := [
+        n
+        for n, c in table.columns.items()
+        if test == "fisherz" and len(c.levels) > 2 and not flaws[n]
+    ]:
+        raise DataError(
+            f"fisherz has no correlation for {listed(wide)}, with more than two categories. Use "
+            "the default test, or choose other columns: --columns (columns= in Python)."
+        )
+    names = sorted(name for name, flaw in flaws.items() if not flaw)
+    notices = [f"{flaw}, so it is left out." for _, flaw in sorted(flaws.items()) if flaw]
+    if len(names) < 2:
+        raise DataError(" ".join(["Discovery needs two columns that vary.", *notices[:5]]))
+    if table.count_batches is None:
+        notices += counts_notices(names)
+    return names, sorted(table.notices) + notices
+
+
+@dataclass(frozen=True)
+class _Oracle:
+    graph: Graph
+    names: Sequence[str]
+    cost = 1.0
+
+    def method(self, names: Sequence[str]) -> str:
+        return "d-separation"
+
+    def __call__(self, tests: Array) -> tuple[Array, Array]:
+        apart = (
+            separated_rows(self.graph.packed, self.graph.packed.numbers(self.names)[tests]) * 1.0
+        )
+        return apart, 1 - apart
+
+
+class _Search:
+    def __init__(
+        self, names: Sequence[str], knowledge: Knowledge, alpha: float, max_given: int | None
+    ) -> None:
+        self.names, self.knowledge, self.alpha, self.max_given = names, knowledge, alpha, max_given
+        number = {name: at for at, name in enumerate(names)}
+        self._kept = np.zeros((len(names),) * 2, bool)
+        for pair in knowledge.required:
+            if absent := [name for name in pair if name not in number]:
+                raise DaglensError(f"An arrow is required at {absent[0]}, which no test can use.")
+            self._kept[number[pair[0]], number[pair[1]]] = True
+        self._kept |= self._kept.T
+        self._order = [
+            (number.setdefault(a, len(number)), number.setdefault(b, len(number)))
+            for a, b in knowledge.order_in_time()
+        ]
+
+    def run(self, tester: Tester, progress: Progress) -> Evidence:
+        names, permits = self.names, self.knowledge.permits
+        skeleton = find_skeleton(tester, self._kept, self.alpha, self.max_given, progress)
+        neighbours: list[set[int]] = [set() for _ in names]
+        known = []
+        for a, b in (divmod(at, len(names)) for at in np.flatnonzero(skeleton.adjacent).tolist()):
+            forwards, backwards = permits(names[a], names[b]), permits(names[b], names[a])
+            if forwards or backwards:
+                neighbours[a].add(b)
+            known += [(a, b)] * (forwards and not backwards)
+        triples = classify(skeleton, neighbours, tester, self.alpha)
+        orientation = Orientation(neighbours, self._order)
+        required = [edge for edge in known if self._kept[edge]]
+        orientation.direct([required, known], triples)
+        return Evidence(names, skeleton, triples, orientation, [tester.method([n]) for n in names])
+
+    def overruled(self, evidence: Evidence) -> list[str]:
+        if not self.knowledge.forbidden:
+            return []
+        pairs = np.argwhere(np.triu(evidence.skeleton.adjacent)).tolist()
+        apart = [
+            f"{self.names[a]} and {self.names[b]}"
+            for a, b in pairs
+            if b not in evidence.orientation.neighbours[a]
+        ]
+        return [
+            f"No set separates {pair}, but both arrows between them are forbidden."
+            for pair in apart
+        ]
+
+
+def _edges(evidence: Evidence) -> tuple[list[Arrow], list[Arrow]]:
+    arrows, neighbours = evidence.orientation.grounds, evidence.orientation.neighbours
+    pairs = ((a, b) for a, around in enumerate(neighbours) for b in around if a < b)
+    return list(arrows), [pair for pair in pairs if pair not in arrows and pair[::-1] not in arrows]
+
+
+def _named(names: Sequence[str], pairs: Iterable[Arrow]) -> tuple[Pair, ...]:
+    return tuple((names[a], names[b]) for a, b in sorted(pairs))
+
+
+def _stability(
+    search: _Search, testers: Iterable[Tester], progress: Callable[[int], None]
+) -> dict[Pair, Stability]:
+    arrows, joined, runs = Counter[Arrow](), Counter[Arrow](), 0
+    for tester in testers:
+        directed, undirected = _edges(search.run(tester, lambda *_: None))
+        arrows.update(directed)
+        joined.update((min(pair), max(pair)) for pair in (*directed, *undirected))
+        progress(runs := runs + 1)
+    return {
+        (search.names[a], search.names[b]): Stability(
+            times / runs, arrows[a, b] / runs, arrows[b, a] / runs
+        )
+        for (a, b), times in sorted(joined.items())
+    }

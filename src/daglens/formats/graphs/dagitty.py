@@ -1,0 +1,166 @@
+"""dagitty's text format: `dag { a [exposure] a -> {b c} <- d  b <-> c }`."""
+
+import logging
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from lark import Token
+
+from daglens._util.parsing import SPACE, WORD, in_quotes, unquote
+from daglens.errors import ParseError
+from daglens.formats.graphs.draft import FLAG, written_attributes
+from daglens.formats.graphs.grammar import Reader
+from daglens.graphs.graph import MARKS, Attributes, Edge, Graph, Pair
+
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]+")
+_TWO_WORDS = re.compile(r"\b[^\W\d]{3,} +[^\W\d]{3,}\b")
+_WRAPPED = re.compile(rf"(?i)(?>{SPACE})*+(strict\s+)?(p?dag|digraph|graph)\b[^{{;<>]*\{{")
+_NOT_NAMES = re.compile(
+    r'"(\\.|[^"\\\n])*"|\u201c[^\u201d\n]*\u201d|\[[^\[\]]*\]|\{[^{}]*\}|(#|//).*|/\*[\s\S]*?\*/'
+)
+_GRAMMAR = rf"""
+start: HEADER _body "}}" ";"? | _body
+_body: (statement | setting | ";")*
+setting: name "=" value
+statement: end (EDGE end)* attributes?
+end: name | "{{" (statement | ";" | ",")* "}}"
+attributes: "[" (attribute | ";" | ",")* "]"
+attribute: name ("=" value)?
+?name: WORD | STRING
+?value: VALUE | STRING
+
+HEADER.2: /(strict\s+)?(dag|pdag|digraph|graph|mag|pag)(\s+({WORD}|"[^"\n]*"))?\s*\{{/i
+EDGE: /<->|<-@|@->|@-@|@--|--@|->|<-|--|[\u2190\u2192\u2194]/
+WORD: /{WORD}/
+VALUE: /[\w.+-]+/
+STRING: /"(\\.|[^"\\\n])*"|\u201c[^\u201d\n]*\u201d/
+%ignore /{SPACE}/
+"""
+
+
+class _DagittyReader(Reader):
+    grammar = _GRAMMAR
+
+    def start(self, parts: list[Any]) -> None:
+        header = parts[0] if parts and isinstance(parts[0], Token) else None
+        if header and (kind := re.match(r"(?:strict\s+)?(mag|pag)", header.lower())):
+            raise self.draft.error(
+                header.start_pos, f"this is a {kind[1].upper()}, whose edges are not a DAG's."
+            )
+
+    def setting(self, parts: list[Token]) -> None:
+        self.draft.attributes[unquote(parts[0])] = unquote(parts[1])
+
+    def attribute(self, parts: list[Token]) -> tuple[Token, str]:
+        return parts[0], unquote(parts[1]) if len(parts) > 1 else FLAG
+
+    def attributes(self, parts: list[tuple[Token, str]]) -> dict[Token, str]:
+        return dict(parts)
+
+    def end(self, parts: list[Any]) -> list[str]:
+        if parts and isinstance(parts[0], Token):
+            return [self.draft.add_node(unquote(parts[0]))]
+        return list(dict.fromkeys(name for statement in parts for name in statement))
+
+    def statement(self, parts: list[Any]) -> list[str]:
+        """Records a chain or a node, and returns the names in it for an enclosing group."""
+        written = parts.pop() if isinstance(parts[-1], dict) else {}
+        attributes = {unquote(key): value for key, value in written.items()}
+        for at in range(1, len(parts), 2):
+            left, edge, right = parts[at - 1 : at + 2]
+            self.draft.connect(left, str(edge), right, attributes, edge.start_pos)
+        if len(parts) > 1 and (marks := [key for key in written if key in MARKS]):
+            raise self.draft.error(
+                marks[0].start_pos,
+                f"this marks an edge. Mark a variable on its own: {parts[-1][0]} [{marks[0]}]",
+            )
+        if len(parts) == 1 and written:
+            for name in parts[0]:
+                self.draft.describe_node(name, attributes, next(iter(written)).start_pos)
+        return [name for end in parts[::2] for name in end]
+
+    def hint(self, text: str, offset: int) -> str:
+        word = re.search(r"[^\s;{}\[\]<>]*$", text[max(0, offset - 80) : offset])
+        rest = re.match(r"(?:(?!->|<-)[^\s;{}\[\]])*", text[offset : offset + 80])
+        if text[offset] == ",":
+            return "Put ; between statements, and braces round a group: a -> {b c}."
+        if text[offset] == "'":
+            return "Names go in double quotes."
+        if word and rest and word[0] and len(rest[0]) > 1 and text[offset] not in '"=>':
+            return f"Put a name with punctuation in double quotes: {in_quotes(word[0] + rest[0])}."
+        return "Edges are written ->, <- or <->, with a name on each side."
+
+
+def read(text: str) -> Graph:
+    draft = _DagittyReader.read(text)
+    _question_split_names(text)
+    # dagitty also spells the graph's own attributes `graph [bb="..."]`.
+    if "bb" in draft.node_attributes.get("graph", ()):
+        draft.attributes |= draft.node_attributes.pop("graph")
+        del draft.nodes["graph"]
+    return draft.finish()
+
+
+def _question_split_names(text: str) -> None:
+    """`blood pressure -> stroke` is three variables to dagitty, and seldom meant so."""
+    if not _TWO_WORDS.search(text):
+        return
+    wrapped = _WRAPPED.match(text)
+    start = wrapped.end() if wrapped else 0
+    bare = _NOT_NAMES.sub(lambda match: "!" * len(match[0]), text[start:])
+    for part in re.finditer(r"[^;\n]+", bare):
+        if re.search("->|<-|[\u2190-\u2194]", part[0]) and (words := _TWO_WORDS.search(part[0])):
+            doubt = ParseError.at(
+                text,
+                start + part.start() + words.start(),
+                f"if {words[0]} is one name, put it in double quotes; if it is two, put ; between "
+                "them.",
+            )
+            if not wrapped:
+                raise doubt
+            # Inside `dag { }` this is dagitty's own text, which must keep its meaning.
+            logging.getLogger("daglens").warning("Read as two variables: %s", doubt)
+            return
+
+
+def write(graph: Graph, undirected: Collection[Pair] | None = None) -> str:
+    edges = {
+        (a, "--" if (a, b) in (undirected or ()) else symbol, b): graph.edge_attributes.get(
+            (a, symbol, b), {}
+        )
+        for a, symbol, b in graph.all_edges
+    }
+    return "\n".join(
+        ["dag {" if undirected is None else "pdag {", *written_lines(graph, edges), "}\n"]
+    )
+
+
+def written_lines(
+    graph: Graph, edges: Mapping[Edge, Attributes] | None = None, brief: bool = False
+) -> list[str]:
+    """`edges` stand in for the graph's own. `brief` leaves out a node that only an edge needs."""
+    if edges is None:
+        edges = {edge: graph.edge_attributes.get(edge, {}) for edge in graph.all_edges}
+    implied = {name for edge in edges for name in edge[::2]} if brief else ()
+    nodes = ((name, _bracket(written_attributes(graph, name))) for name in graph.nodes)
+    return [
+        *(f"{written_name(key)}={in_quotes(value)}" for key, value in graph.attributes.items()),
+        *(written_name(name) + marks for name, marks in nodes if marks or name not in implied),
+        *(
+            f"{written_name(a)} {symbol} {written_name(b)}{_bracket(own)}"
+            for (a, symbol, b), own in edges.items()
+        ),
+    ]
+
+
+def written_name(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else in_quotes(name)
+
+
+def _bracket(attributes: Attributes) -> str:
+    items = [
+        key if key in MARKS else f"{written_name(key)}={in_quotes(value)}"
+        for key, value in attributes.items()
+    ]
+    return f" [{','.join(items)}]" if items else ""

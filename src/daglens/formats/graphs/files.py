@@ -1,0 +1,156 @@
+"""Graphs from and to text and files, in whichever format."""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from daglens._util.files import PathLike, ending_of, read_text, write_text
+from daglens._util.parsing import as_typed
+from daglens.errors import DaglensError, listed, located_in, quoted, require_choice
+from daglens.formats.graphs import bnlearn, dagitty, dagitty_old, dot, ggdag, mermaid, tetrad
+from daglens.formats.graphs import csv_tables as csv_graphs
+from daglens.formats.graphs.draft import refuse
+from daglens.graphs.graph import MARKS, Graph, packed_form
+
+if TYPE_CHECKING:
+    from daglens.discovery.result import Discovery
+
+MAX_GRAPH_BYTES = 256 << 20
+
+
+@dataclass(frozen=True)
+class _Format:
+    write: Callable[[Graph], str]
+    read: Callable[[str], Graph] | None
+    holds: tuple[str, ...]  # which marks, and whether positions
+    suffixes: tuple[str, ...] = ()
+
+
+def _write_tikz(graph: Graph) -> str:
+    from daglens.views.drawing import tikz  # it loads the layout library
+
+    return tikz.write(graph)
+
+
+_EVERYTHING = (*MARKS, "positions", "edge_attributes")
+FORMATS = {
+    "dagitty": _Format(dagitty.write, dagitty.read, _EVERYTHING, (".dagitty", ".dag", ".txt")),
+    "dagitty-old": _Format(dagitty_old.write, dagitty_old.read, (*MARKS[:4], "positions")),
+    "dot": _Format(dot.write, dot.read, _EVERYTHING, (".dot", ".gv")),
+    "tetrad": _Format(tetrad.write, tetrad.read, ("latent",), (".tetrad", ".tetrad.txt")),
+    "bnlearn": _Format(bnlearn.write, bnlearn.read, (), (".bnlearn",)),
+    "ggdag": _Format(
+        ggdag.write, ggdag.read, (*MARKS[:3], "positions"), (".r", ".ggdag", ".ggdag.txt")
+    ),
+    "edges": _Format(csv_graphs.write_edges, csv_graphs.read, (), (".csv",)),
+    "matrix": _Format(csv_graphs.write_matrix, csv_graphs.read, (), (".matrix.csv",)),
+    "mermaid": _Format(mermaid.write, None, MARKS, (".mmd", ".mermaid")),
+    "tikz": _Format(_write_tikz, None, (*MARKS, "positions"), (".tex", ".tikz")),
+}
+_PARTIAL_WRITERS: dict[str, Callable[..., str]] = {
+    "dagitty": dagitty.write,
+    "dot": dot.write,
+    "tetrad": tetrad.write,
+}
+_R_CALL = re.compile(
+    r"""(?s)\s*([\w.]+\s*(<-|=)\s*)?(dagitty::)?dagitty\(\s*(?P<quote>['"])(?P<graph>.*)(?P=quote)\s*\)\s*"""
+)
+# In the order of trial. What none of them recognises is dagitty's.
+_RECOGNISERS: dict[str, Callable[[str], object]] = {
+    "dagitty": re.compile(r"(?i)\s*dag\s*\{").match,
+    "mermaid": re.compile(r"\s*(flowchart|graph) (LR|RL|TB|TD|BT)\s*[;\n]").match,
+    "tikz": re.compile(r"\s*\\begin\{tikz").match,
+    "tetrad": tetrad.recognises,
+    "dot": dot.recognises,
+    "bnlearn": bnlearn.recognises,
+    "dagitty-old": dagitty_old.recognises,
+    "edges": csv_graphs.recognises,
+    "ggdag": ggdag.recognises,
+}
+
+
+def parse_graph(text: str, format: str | None = None) -> Graph:
+    """Read a graph from text, in the format that the text shows unless one is named.
+
+    >>> parse_graph("rain -> mud <- pipe") == parse_graph("mud ~ rain + pipe")
+    True
+    """
+    text = as_typed(text, "parse_graph")
+    if call := _R_CALL.fullmatch(text):
+        text = call["graph"].replace('\\"', '"') if call["quote"] == '"' else call["graph"]
+    if format is None:
+        format = next(
+            (name for name, recognises in _RECOGNISERS.items() if recognises(text)), "dagitty"
+        )
+    require_choice("format", format, FORMATS)
+    if (read := FORMATS[format].read) is None:
+        raise DaglensError(f"daglens writes {format}, but does not read it.")
+    return read(text)
+
+
+def read_graph(path: PathLike, format: str | None = None) -> Graph:
+    """Read a graph from a file, plain or gzipped."""
+    text = read_text(path, MAX_GRAPH_BYTES)
+    with located_in(path):
+        return parse_graph(text, format or format_by_name(path))
+
+
+def format_by_name(path: PathLike) -> str | None:
+    """The one format that a file is read in because of its name, and not its text."""
+    return "edges" if ending_of(path) in (".csv", ".tsv") else None
+
+
+def format_graph(g: "Graph | Discovery", format: str = "dagitty") -> str:
+    """The graph as text.
+
+    What would change an answer is never dropped: an edge, a name, or a latent or selected mark that
+    the format cannot hold is refused. Other marks and positions are left out with a logged warning.
+    """
+    require_choice("format", format, FORMATS)
+    if not isinstance(g, Graph) and hasattr(g, "as_drawn"):
+        require_partial_format(format)
+        return _PARTIAL_WRITERS[format](*g.as_drawn())
+    g = cast(Graph, g)
+    packed_form(g)
+    for mark in ("latent", "selected"):
+        if getattr(g, mark) and mark not in FORMATS[format].holds:
+            raise refuse(
+                f"the {mark} mark of {listed(map(quoted, sorted(getattr(g, mark))))}",
+                f"The {format} format",
+            )
+    text = FORMATS[format].write(g)
+    if lost := parts_lost(g, format):
+        logging.getLogger("daglens").warning(
+            "The %s format has no place for %s.", format, listed(lost, last="or")
+        )
+    return text
+
+
+def parts_lost(g: Graph, format: str) -> list[str]:
+    lost = (part for part in _EVERYTHING if getattr(g, part) and part not in FORMATS[format].holds)
+    return [f"the {part} mark" if part in MARKS else part.replace("_", " ") for part in lost]
+
+
+def require_partial_format(format: str) -> None:
+    if format not in _PARTIAL_WRITERS:
+        raise DaglensError(
+            f"The {format} format has no undirected edges. Use dagitty, dot or tetrad, or save one "
+            "DAG of the class."
+        )
+
+
+def write_graph(g: "Graph | Discovery", path: PathLike, format: str | None = None) -> None:
+    """Save a graph, in the format that the file's name shows unless one is named."""
+    write_text(path, format_graph(g, format or format_of_file(path)))
+
+
+def format_of_file(path: PathLike) -> str:
+    name = Path(path).name.lower().removesuffix(".gz")
+    endings = [(len(s), key) for key, f in FORMATS.items() for s in f.suffixes if name.endswith(s)]
+    if not endings:
+        usual = ", ".join(f.suffixes[0] for f in FORMATS.values() if f.suffixes)
+        raise DaglensError(f"The name {quoted(path)} shows no format. End it in one of {usual}.")
+    return max(endings)[1]

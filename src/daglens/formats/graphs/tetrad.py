@@ -1,0 +1,53 @@
+"""Tetrad's text: a line of nodes, latent ones in parentheses, then numbered edges."""
+
+import re
+from collections.abc import Collection
+
+from daglens.errors import quoted
+from daglens.formats.graphs.draft import Draft, lines_with_offsets, refuse
+from daglens.graphs.graph import Graph, Pair
+
+_EDGE = re.compile(r"(?:\d+\.\s+)?(\S+)\s+([<o-]-[>o-])\s+(\S+)(\s.*)?")
+_SYMBOLS = {"-->": "->", "<--": "<-", "<->": "<->"}
+
+
+def recognises(text: str) -> bool:
+    return bool(re.match(r"[\s\ufeff]*Graph Nodes:", text))
+
+
+def read(text: str) -> Graph:
+    draft, section = Draft(text), ""
+    for offset, line in lines_with_offsets(text):
+        if line.endswith(":") or re.match(r"(Ambiguous|Underline|Dotted).* triples", line):
+            section = line
+        elif section == "Graph Nodes:":
+            for entry in filter(None, map(str.strip, re.split("[;,]", line))):
+                latent = entry.startswith("(") and entry.endswith(")")
+                draft.describe_node(entry[1:-1] if latent else entry, {"latent": str(latent)})
+        elif section == "Graph Edges:":
+            if not (match := _EDGE.fullmatch(line)):
+                raise draft.error(offset, "expected an edge such as: 1. a --> b")
+            for end in (1, 3):
+                if match[end] not in draft.nodes:
+                    raise draft.error(
+                        offset + match.start(end), f"{quoted(match[end])} is not among the nodes."
+                    )
+            symbol = _SYMBOLS.get(match[2], match[2])
+            draft.connect([match[1]], symbol, [match[3]], offset=offset + match.start(2))
+        elif "--" in line or "<->" in line:
+            raise draft.error(offset, 'this edge is not under "Graph Edges:".')
+    return draft.finish()
+
+
+def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
+    for name in graph.nodes:
+        if re.search(r"[\s;,]|^\(.*\)$|:$", name):
+            raise refuse(f"the name {quoted(name)}", "Tetrad's format")
+    nodes = ";".join(f"({name})" if name in graph.latent else name for name in graph.nodes)
+    edges = [
+        f"{number}. {first} "
+        f"{'---' if (first, second) in undirected else '-->' if symbol == '->' else symbol} "
+        f"{second}\n"
+        for number, (first, symbol, second) in enumerate(graph.all_edges, 1)
+    ]
+    return f"Graph Nodes:\n{nodes}\n\nGraph Edges:\n{''.join(edges)}"

@@ -1,0 +1,117 @@
+"""XMLBIF 0.3: BIF as XML."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from html import escape
+from typing import NoReturn
+from xml.parsers import expat
+
+from daglens.errors import quoted
+from daglens.formats.models.draft import NetworkDraft, number_rows, written_tables
+from daglens.models.model import Model
+
+_BLOCKS = ("VARIABLE", "DEFINITION", "PROBABILITY")
+
+
+@dataclass
+class _Block:
+    tag: str
+    offset: int
+    kind: str
+    parts: dict[str, list[tuple[list[str], int]]] = field(default_factory=dict)  # text, and where
+
+    def texts(self, *tags: str) -> list[str]:
+        return ["".join(pieces).strip() for tag in tags for pieces, _ in self.parts.get(tag, ())]
+
+
+def recognises(text: str) -> bool:
+    return text.lstrip("\ufeff \t\r\n").startswith("<")
+
+
+def read(text: str) -> Model:
+    draft = NetworkDraft(text := text.lstrip("\ufeff \t\r\n"))
+    blocks = _blocks(draft)
+    for block in blocks:
+        if block.tag == "VARIABLE":
+            name = _only(draft, block, "NAME")
+            if block.kind.lower() in ("decision", "utility"):
+                problem = f"{quoted(name)} is a {block.kind} node. Only chance nodes can be read."
+                raise draft.error(block.offset, problem)
+            draft.declare(name, block.texts("OUTCOME", "VALUE"), block.offset)
+            draft.note_position(name, " ".join(block.texts("PROPERTY")))
+    for block in blocks:
+        if block.tag != "VARIABLE":
+            name, _ = _only(draft, block, "FOR"), _only(draft, block, "TABLE")
+            pieces, at = block.parts["TABLE"][0]
+            start = text.find(">", at) + 1
+            draft.define_in_order(name, block.texts("GIVEN"), block.offset, "".join(pieces), start)
+    return draft.finish()
+
+
+def _only(draft: NetworkDraft, block: _Block, tag: str) -> str:
+    if len(found := block.texts(tag)) != 1:
+        owner = "".join(f" of {quoted(name)}" for name in block.texts("NAME", "FOR")[:1])
+        raise draft.error(block.offset, f"the {block.tag}{owner} needs exactly one {tag}.")
+    return found[0]
+
+
+def _blocks(draft: NetworkDraft) -> list[_Block]:
+    parser, blocks, open_tags = expat.ParserCreate(), list[_Block](), list[str]()
+    pieces: list[str] = []
+    line_starts = [0, *(found.end() for found in re.finditer("\n", draft.text))]
+
+    def offset(line: int, column: int) -> int:
+        return min(line_starts[min(line, len(line_starts)) - 1] + column, len(draft.text))
+
+    def here() -> int:
+        return offset(parser.CurrentLineNumber, parser.CurrentColumnNumber)
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal pieces
+        tag, pieces = tag.upper(), []
+        if tag in _BLOCKS:
+            blocks.append(_Block(tag, here(), attributes.get("TYPE", "")))
+        elif open_tags and open_tags[-1] in _BLOCKS:
+            blocks[-1].parts.setdefault(tag, []).append((pieces, here()))
+        open_tags.append(tag)
+
+    def end(_tag: str) -> None:
+        nonlocal pieces
+        open_tags.pop()
+        pieces = []
+
+    def refuse_entity(name: str, *_details: object) -> NoReturn:
+        raise draft.error(here(), f"the XML entity {quoted(name)} is not expanded, for safety.")
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda text: pieces.append(text)
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
+    try:
+        parser.Parse(draft.text.encode(errors="replace").decode(), True)
+    except expat.ExpatError as error:
+        inside = blocks[-1].texts("NAME", "FOR")[:1] if set(open_tags) & set(_BLOCKS) else []
+        where = "".join(f" in the part for {quoted(name)}" for name in inside)
+        cut = " Is the file cut off?" * (not draft.text.rstrip().upper().endswith("</BIF>"))
+        problem = f"the XML is broken{where}: {expat.ErrorString(error.code)}.{cut}"
+        raise draft.error(offset(error.lineno, error.offset), problem) from None
+    return blocks
+
+
+def write(m: Model) -> str:
+    def tags(tag: str, texts: Iterable[str]) -> str:
+        return "".join(f"  <{tag}>{escape(text, quote=False)}</{tag}>\n" for text in texts)
+
+    variables, tables = [], []
+    for name, states, table in written_tables(m, "XMLBIF"):
+        at = [f"position = ({x!r}, {y!r})" for x, y in filter(None, [m.graph.positions.get(name)])]
+        inner = tags("NAME", [name]) + tags("OUTCOME", states) + tags("PROPERTY", at)
+        variables.append(f'<VARIABLE TYPE="nature">\n{inner}</VARIABLE>\n')
+        rows = "".join(f"    {row}\n" for row in number_rows(table, " "))
+        inner = tags("FOR", [name]) + tags("GIVEN", table.parents) + tags("TABLE", [f"\n{rows}  "])
+        tables.append(f"<DEFINITION>\n{inner}</DEFINITION>\n")
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<BIF VERSION="0.3">\n<NETWORK>\n'
+        f"<NAME>unknown</NAME>\n{''.join(variables + tables)}</NETWORK>\n</BIF>\n"
+    )

@@ -1,0 +1,131 @@
+"""Markov equivalence: diagrams that no test of independence can tell apart.
+
+Two DAGs imply the same independences exactly when they have the same edges, ignoring direction,
+and the same colliders with unjoined parents. Latents and `<->` count here as explicit nodes, as if
+they could be measured.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from daglens._util.display import Displayable
+from daglens.errors import DaglensError, listed, quoted
+from daglens.graphs.equivalence import chordal
+from daglens.graphs.explicit import explicit
+from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.separation.separators import separators
+from daglens.kernels.graphs.search import UP
+from daglens.statement import Statement
+
+
+@dataclass(frozen=True, repr=False)
+class EquivalenceClass(Displayable):
+    """Iterates lazily over the DAGs of the class."""
+
+    directed: tuple[Pair, ...]  # the arrows that every member has
+    undirected: tuple[Pair, ...]  # the edges whose direction varies
+    hidden: tuple[str, ...]
+    graph: Graph  # one member, with its hidden nodes drawn
+
+    @cached_property
+    def _neighbours(self) -> dict[int, set[int]]:
+        index, neighbours = self.graph.packed.index, defaultdict(set)
+        for first, second in self.undirected:
+            neighbours[index[first]].add(index[second])
+            neighbours[index[second]].add(index[first])
+        return dict(neighbours)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of DAGs, found in polynomial time without listing them."""
+        return chordal.count_orientations(self._neighbours)
+
+    def __iter__(self) -> Iterator[Graph]:
+        names = self.graph.packed.names
+        for arrows in chordal.orientations(self._neighbours):
+            chosen = [(names[tail], names[head]) for tail, head in arrows]
+            yield self.graph.replace(edges=sorted([*self.directed, *chosen]))
+
+
+@dataclass(frozen=True, repr=False)
+class Equivalence(Displayable):
+    """True if two graphs are equivalent. If not, `statement` holds in just one of them."""
+
+    equivalent: bool
+    statement: Statement | None
+    holds_in: str | None  # "first" or "second"
+    hidden: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return self.equivalent
+
+
+def equivalence_class(g: Graph) -> EquivalenceClass:
+    """The DAGs that imply the same independences as `g`.
+
+    >>> found = equivalence_class(Graph([("a", "b"), ("b", "c"), ("d", "c")]))
+    >>> found.directed, found.undirected, found.size
+    ((('b', 'c'), ('d', 'c')), (('a', 'b'),), 2)
+    """
+    whole = explicit(g)
+    packed, names = whole.packed, whole.packed.names
+    parents = [set(packed.neighbours(node, UP)) for node in range(packed.size)]
+    rank = {node: at for at, node in enumerate(packed.order)}
+    compelled: dict[int, set[int]] = {}
+    # Chickering (1995): the arrows into a node are settled by its latest parent.
+    for node in packed.order:
+        compelled[node] = parents[node]
+        if parents[node]:
+            latest = max(parents[node], key=rank.__getitem__)
+            if compelled[latest] <= parents[node] <= parents[latest] | {latest}:
+                compelled[node] = compelled[latest]
+    directed = [(names[p], names[node]) for node, fixed in compelled.items() for p in fixed]
+    undirected = [
+        (names[min(p, node)], names[max(p, node)])
+        for node in compelled
+        for p in parents[node] - compelled[node]
+    ]
+    return EquivalenceClass(
+        tuple(sorted(directed)), tuple(sorted(undirected)), tuple(sorted(whole.latent)), whole
+    )
+
+
+def equivalent(first: Graph, second: Graph) -> Equivalence:
+    """Whether two graphs imply the same independences, with one that tells them apart if not.
+
+    >>> found = equivalent(Graph([("a", "b"), ("b", "c")]), Graph([("a", "b"), ("c", "b")]))
+    >>> bool(found), str(found.statement), found.holds_in
+    (False, 'a _||_ c | b', 'first')
+    """
+    wholes = [explicit(first), explicit(second)]
+    hidden = wholes[0].latent | wholes[1].latent
+    if odd := sorted(set(first.nodes).symmetric_difference(second.nodes) - hidden):
+        raise DaglensError(f"Only one of the two graphs has {listed(map(quoted, odd))}.")
+    nodes = {*wholes[0].nodes, *wholes[1].nodes}
+    graphs = [Graph(whole.edges, nodes) for whole in wholes]
+    skeletons = [{(min(pair), max(pair)) for pair in graph.edges} for graph in graphs]
+    if differing := skeletons[0] ^ skeletons[1]:
+        pair = min(differing, key=lambda pair: (not hidden.isdisjoint(pair), pair))
+        side = int(pair in skeletons[0])
+    elif differing := _collider_ends(graphs[0], graphs[1], skeletons[0]):
+        pair, side = min(differing), 0
+    else:
+        return Equivalence(True, None, None, tuple(sorted(hidden)))
+    # Any separator will do: the other graph joins the pair, or treats their middle the other way.
+    given = next(separators(graphs[side], *pair, kind="smallest"))
+    statement = Statement(frozenset(pair[:1]), frozenset(pair[1:]), given)
+    return Equivalence(False, statement, ("first", "second")[side], tuple(sorted(hidden)))
+
+
+def _collider_ends(first: Graph, second: Graph, skeleton: set[Pair]) -> set[Pair]:
+    """The unjoined pairs that have a common child in one graph that they lack in the other."""
+    ends = set()
+    for node in range(first.packed.size):
+        parents = [graph.packed.neighbours(node, UP) for graph in (first, second)]
+        if parents[0] != parents[1]:
+            one, other = (set(combinations(some, 2)) for some in parents)
+            ends |= {(first.packed.names[a], first.packed.names[b]) for a, b in one ^ other}
+    return ends - skeleton

@@ -1,0 +1,51 @@
+"""Why two variables are separated, or why not: path by path."""
+
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from daglens._util.display import Displayable
+from daglens._util.names import Names, name_set
+from daglens.errors import require_limit
+from daglens.graphs.graph import Graph, packed_form
+from daglens.graphs.separation.d_separation import checked_sets, d_separated
+from daglens.graphs.separation.paths import Path, PathFinder
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Displayable):
+    """`paths` has the open ones first, shortest first. `truncated` says that there are more."""
+
+    x: frozenset[str]
+    y: frozenset[str]
+    given: frozenset[str]
+    separated: bool
+    paths: tuple[Path, ...]
+    truncated: bool
+    given_from_marks: bool
+    graph: Graph
+
+
+def explain(
+    g: Graph, x: Names, y: Names, given: Names | None = None, limit: int | None = 100
+) -> Explanation:
+    """The paths between `x` and `y`, and what blocks or opens each.
+
+    Without `given`, the variables marked adjusted are conditioned on. `limit` never sways the
+    verdict.
+
+    >>> graph = Graph([("flu", "ward"), ("sprain", "ward"), ("ward", "bill")])
+    >>> (path,) = explain(graph, "flu", "sprain", given="bill").paths
+    >>> path.open, path.roles, path.opened_by
+    (True, ('collider',), ('bill',))
+    """
+    packed = packed_form(g)
+    require_limit(limit)
+    x, y = name_set(x), name_set(y)
+    x, y, conditions = checked_sets(g, x, y, g.adjusted - x - y if given is None else given)
+    finder = PathFinder(packed, packed.mask(x), packed.mask(y), packed.mask(conditions))
+    every = chain.from_iterable(find() for find in (finder.open_paths, finder.blocked_paths))
+    paths = tuple(islice(every, limit))
+    truncated = next(every, None) is not None
+    separated = d_separated(g, x, y, conditions)
+    from_marks = given is None and bool(conditions)
+    return Explanation(x, y, conditions, separated, paths, truncated, from_marks, g)

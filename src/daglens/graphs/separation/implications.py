@@ -1,0 +1,160 @@
+"""The independences that a diagram implies among its observed variables."""
+
+from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens._util.display import Displayable
+from daglens._util.threads import in_threads
+from daglens.errors import LimitError, require_choice
+from daglens.graphs.explicit import explicit
+from daglens.graphs.graph import Graph, Pair, packed_form
+from daglens.graphs.packed import Packed
+from daglens.graphs.separation.separator_search import Cutting
+from daglens.kernels.engine import select
+from daglens.kernels.graphs import cuts
+from daglens.kernels.graphs.search import UP
+from daglens.statement import Statement
+
+MAX_PAIRWISE_VARIABLES = 5_000
+_PAIRS_PER_TASK = 4_096
+
+
+@dataclass(frozen=True)
+class _Lazy:
+    make: Callable[[], Iterator[Statement]]
+
+    def __iter__(self) -> Iterator[Statement]:
+        return self.make()
+
+
+@dataclass(frozen=True, repr=False)
+class Implications(Displayable):
+    """Iterates over the statements. `untestable` holds the pairs that no observed set separates."""
+
+    graph: Graph
+    kind: str
+    statements: Iterable[Statement]
+    untestable: tuple[Pair, ...]
+    hidden: tuple[str, ...] = ()  # the hidden nodes that local statements may mention
+
+    @property
+    def inseparable(self) -> tuple[Pair, ...]:
+        """The untestable pairs that have no edge: hidden or selected variables tie them."""
+        joined = {(min(pair), max(pair)) for pair in (*self.graph.edges, *self.graph.bidirected)}
+        return tuple(pair for pair in self.untestable if pair not in joined)
+
+    def __iter__(self) -> Iterator[Statement]:
+        return iter(self.statements)
+
+    def __len__(self) -> int:
+        if not isinstance(self.statements, Sized):
+            raise TypeError("These statements are listed lazily, as they can be very many.")
+        return len(self.statements)
+
+    def __bool__(self) -> bool:
+        return any(True for _ in self)
+
+
+def implications(g: Graph, kind: str = "pairwise") -> Implications:
+    """The independences that `g` implies.
+
+    "pairwise" gives one statement for each pair of observed variables that some observed set
+    separates, with a smallest separator. Among those it takes the one nearest the variable that is
+    further downstream, which leaves the other the most variation, and so a test the most power.
+
+    "minimal" gives every minimal separator of every such pair, lazily. "local" gives the local
+    Markov statements, with latents and `<->` as explicit hidden nodes.
+
+    >>> for statement in implications(Graph([("a", "b"), ("b", "c"), ("c", "d")])):
+    ...     print(statement)
+    a _||_ c | b
+    a _||_ d | c
+    b _||_ d | c
+    """
+    require_choice("kind", kind, ["pairwise", "local", "minimal"])
+    packed = packed_form(g)
+    if kind == "pairwise":
+        return Implications(g, kind, *_pairwise(packed))
+    untestable = _untestable(g)
+    if kind == "minimal":
+        return Implications(g, kind, _Lazy(lambda: _minimal(packed, set(untestable))), untestable)
+    whole = explicit(g)
+    return Implications(
+        g, kind, tuple(_local(whole.packed)), untestable, tuple(sorted(whole.latent))
+    )
+
+
+def _pairwise(packed: Packed) -> tuple[tuple[Statement, ...], tuple[Pair, ...]]:
+    singletons = [frozenset([name]) for name in packed.names]
+    shared: dict[tuple[int, ...], frozenset[str]] = {}
+    statements, untestable = [], []
+    for first, second, separator in _smallest_separators(packed):
+        if separator is None:
+            untestable.append((packed.names[first], packed.names[second]))
+            continue
+        if separator not in shared:
+            shared[separator] = frozenset(packed.names[node] for node in separator)
+        statements.append(Statement(singletons[first], singletons[second], shared[separator]))
+    return tuple(statements), tuple(untestable)
+
+
+def _untestable(g: Graph) -> tuple[Pair, ...]:
+    if g.packed.observed.all():
+        _require_listable(len(g.nodes))
+        return tuple(sorted((a, b) if a < b else (b, a) for a, b in g.edges))
+    return _pairwise(g.packed)[1]
+
+
+def _minimal(packed: Packed, untestable: set[Pair]) -> Iterator[Statement]:
+    for x, y in combinations(sorted(packed.named(packed.observed)), 2):
+        if (x, y) not in untestable:
+            ends = frozenset([x]), frozenset([y])
+            for separator in Cutting.between(packed, *ends).minimal():
+                yield Statement(*ends, separator)
+
+
+def _local(packed: Packed) -> Iterator[Statement]:
+    """Given its parents, each node is independent of its other non-descendants."""
+    for node in packed.order:
+        if packed.selected[node]:
+            continue
+        itself, parents = np.zeros((2, packed.size), bool)
+        itself[node] = parents[packed.neighbours(node, UP)] = True
+        # Without selection, what stays connected is just the descendants.
+        others = ~(packed.connected(itself, parents) | packed.descendants(itself) | packed.selected)
+        if others.any():
+            given = packed.named(parents & ~packed.selected)
+            yield Statement(frozenset([packed.names[node]]), packed.named(others), given)
+
+
+def _require_listable(variables: int) -> None:
+    if variables > MAX_PAIRWISE_VARIABLES:
+        raise LimitError(
+            f"The graph has {variables:,} observed variables; the limit for listing its "
+            f"implications is {MAX_PAIRWISE_VARIABLES:,}."
+        )
+
+
+def _smallest_separators(packed: Packed) -> Iterator[tuple[int, int, tuple[int, ...] | None]]:
+    observed = np.flatnonzero(packed.observed).astype(np.int32)
+    _require_listable(len(observed))
+    firsts, seconds = (observed[side] for side in np.triu_indices(len(observed), 1))
+    first_is_later = packed.depth[firsts] > packed.depth[seconds]
+    sources = np.where(first_is_later, firsts, seconds).reshape(-1, 1)
+    sinks = np.where(first_is_later, seconds, firsts).reshape(-1, 1)
+    cut = select(cuts.smallest_cuts, 2 * len(firsts) * len(packed.links))
+
+    def solve(part: slice) -> tuple[Array, Array]:
+        return cut(packed.links, packed.roles, sources[part], sinks[part])
+
+    parts = [slice(at, at + _PAIRS_PER_TASK) for at in range(0, len(firsts), _PAIRS_PER_TASK)]
+    for part, (sizes, packed_members) in zip(parts, in_threads(solve, parts), strict=True):
+        members, end = tuple(packed_members.tolist()), 0
+        rows = zip(firsts[part].tolist(), seconds[part].tolist(), sizes.tolist(), strict=True)
+        for first, second, size in rows:
+            start, end = end, end + max(size, 0)
+            yield first, second, members[start:end] if size >= 0 else None

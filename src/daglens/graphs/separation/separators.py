@@ -1,0 +1,107 @@
+"""The sets that separate two variables, or the reason that none does."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from daglens._util.display import Displayable
+from daglens._util.names import Names, name_set, require_disjoint
+from daglens.errors import listed, require_choice
+from daglens.graphs.graph import Graph
+from daglens.graphs.separation.d_separation import checked_sets
+from daglens.graphs.separation.paths import COLLIDER, Path
+from daglens.graphs.separation.separator_search import Cutting
+
+_LISTINGS = {"minimal": Cutting.minimal, "all": Cutting.every, "smallest": Cutting.smallest}
+
+
+class LazySets(Displayable, Iterator[frozenset[str]]):
+    """An iterator of sets, true if any exists. Printing it, or `first`, uses none of them up."""
+
+    def _listing(self) -> Iterator[frozenset[str]]:
+        raise NotImplementedError
+
+    def __next__(self) -> frozenset[str]:
+        state = vars(self)
+        if "_cursor" not in state:
+            state["_cursor"] = self._listing()
+        found: frozenset[str] = next(state["_cursor"])
+        return found
+
+    def __bool__(self) -> bool:
+        return next(self._listing(), None) is not None
+
+    def first(self, limit: int | None) -> tuple[list[frozenset[str]], bool]:
+        """The first sets, smaller ones in front, and whether there are more."""
+        listing = self._listing()
+        sets = sorted(islice(listing, limit), key=lambda found: (len(found), sorted(found)))
+        return sets, next(listing, None) is not None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Separators(LazySets):
+    """Where no set exists this yields nothing, and `reason` and `path` say why."""
+
+    graph: Graph
+    x: frozenset[str]
+    y: frozenset[str]
+    kind: str
+    _cutting: Cutting
+
+    def _listing(self) -> Iterator[frozenset[str]]:
+        return _LISTINGS[self.kind](self._cutting)
+
+    @cached_property
+    def path(self) -> Path | None:
+        """A path that cannot be closed."""
+        return None if self else self._cutting.obstacle()
+
+    @property
+    def reason(self) -> str | None:
+        if self.path is None:
+            return None
+        latent = self.graph.latent
+        return why_unclosable(
+            self.path, self._cutting, lambda n: "is latent" if n in latent else "is excluded"
+        )
+
+
+def separators(
+    g: Graph, x: Names, y: Names, kind: str = "minimal", include: Names = (), exclude: Names = ()
+) -> Separators:
+    """The sets of observed variables that separate `x` from `y`: "minimal", "smallest" or "all".
+
+    Each has all of `include` and none of `exclude`; a minimal one has nothing else to spare.
+
+    >>> graph = Graph([("a", "b"), ("b", "c"), ("c", "d")])
+    >>> [sorted(found) for found in separators(graph, "a", "d")]
+    [['b'], ['c']]
+    >>> separators(graph, "a", "b").reason
+    'The path a -> b cannot be closed: it is a single edge.'
+    """
+    require_choice("kind", kind, _LISTINGS)
+    x, y, include = checked_sets(g, x, y, include, ("x", "y", "include"))
+    barred = None
+    if exclude := name_set(exclude):
+        require_disjoint({"x": x, "y": y} | {"include": include, "exclude": exclude - x - y})
+        barred = g.packed.mask(exclude)
+    return Separators(g, x, y, kind, Cutting.between(g.packed, x, y, include - g.selected, barred))
+
+
+def why_unclosable(path: Path, cutting: Cutting, why_barred: Callable[[str], str]) -> str:
+    """`why_barred` completes a sentence about a variable that may not be conditioned on."""
+    inner = zip(path.nodes[1:], path.roles, strict=False)
+    causes = [f"{name} {why_barred(name)}" for name, role in inner if role != COLLIDER]
+    packed = cutting.packed
+    for descent in path.openings:
+        collider, opener = descent[0], descent[-1]
+        by = "" if opener == collider else f"opened by its descendant {opener}, which is "
+        if packed.selected[packed.index[opener]]:
+            causes.append(f"the collider {collider} is {by}selected")
+        elif opener in cutting.include:
+            causes.append(f"the collider {collider} is {by}to be included")
+        else:
+            causes.append(f"the collider {collider} is {by}needed to close another path")
+    lone = "it is a hidden common cause" if path.edges == ("<->",) else "it is a single edge"
+    return f"The path {path.text} cannot be closed: {listed(causes) or lone}."

@@ -1,0 +1,256 @@
+"""What to adjust for, and why a set will or will not do. `graphs.effect` has the criterion."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens._util.display import Displayable
+from daglens._util.names import Names, name_set
+from daglens.errors import listed, require_choice
+from daglens.graphs.graph import Graph
+from daglens.graphs.separation.d_separation import checked_sets
+from daglens.graphs.separation.paths import COLLIDER, Path, PathFinder
+from daglens.graphs.separation.separator_search import Cutting
+from daglens.graphs.separation.separators import LazySets, why_unclosable
+from daglens.identification.alternatives import Alternatives, alternatives
+from daglens.identification.effect import DIRECT, TOTAL, Effect
+from daglens.kernels.graphs.search import CLIMB, WALL
+
+_MOST_PATHS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdjustmentSets(LazySets):
+    """Where no set exists this yields nothing, and `reason` says why."""
+
+    effect: Effect
+    kind: str
+    include: frozenset[str]
+    _cutting: Cutting
+    _spoilers: list[str]  # what must be conditioned on, and yet may not be
+
+    def _listing(self) -> Iterator[frozenset[str]]:
+        if self._spoilers:
+            return iter(())
+        if self.kind == "optimal":
+            return iter([] if self._cutting.nearest() is None else [self._optimal])
+        return self._cutting.minimal() if self.kind == "minimal" else self._cutting.every()
+
+    @cached_property
+    def _optimal(self) -> frozenset[str]:
+        """Take all that says nothing more about the exposure; keep what the outcome touches."""
+        effect, cutting, packed = self.effect, self._cutting, self.effect.noncausal
+        given = cutting.ancestral
+        harmless = ~packed.connected(effect.x, given) & ~packed.descendants(effect.y)
+        given = given | cutting.optional & harmless
+        return self.include | packed.named(
+            given & packed.connected(effect.y, given) & ~packed.selected
+        )
+
+    @property
+    def guaranteed(self) -> bool | None:
+        """For the optimal set: whether it is proved to give the least variance of any valid set."""
+        if self.kind != "optimal" or not self:
+            return None
+        effect, packed = self.effect, self.effect.graph.packed
+        if self.include or effect.graph.selected or (effect.y & ~effect.causal).any():
+            return False
+        parents = packed.reach(np.where(effect.causal, CLIMB, WALL), effect.causal)
+        if not (parents & ~effect.forbidden & ~effect.x & effect.unmeasured).any():
+            return True  # it is the optimum of the graph with nothing hidden
+        single = len(effect.exposure) == len(effect.outcome) == 1
+        return single and not (self._cutting.optional & ~self._cutting.ancestral).any()
+
+    @property
+    def reason(self) -> str | None:
+        if self._spoilers:
+            return _spoiled(self.effect, self._spoilers)
+        if self:
+            return None
+        return why_unclosable(self._cutting.obstacle(), self._cutting, self.effect.why_barred)
+
+    @cached_property
+    def open_paths(self) -> tuple[Path, ...]:
+        """The first of the non-causal paths that stay open whatever is adjusted for."""
+        return () if self._spoilers else tuple(islice(self._cutting.unclosable(), _MOST_PATHS))
+
+    @property
+    def remedies(self) -> frozenset[str]:
+        """The variables of which any one, if it were measured, would give a valid set."""
+        candidates = self.effect.unmeasured & ~self.effect.forbidden
+        return (
+            self._cutting.remedies(self.open_paths[0], candidates)
+            if self.open_paths
+            else frozenset()
+        )
+
+    def alternatives(self, limit: int = 20) -> Alternatives:
+        """Instruments and front-door sets for the same effect."""
+        return alternatives(self.effect, limit)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return _notes(self.effect)
+
+
+@dataclass(frozen=True, repr=False)
+class AdjustmentCheck(Displayable):
+    """True if the set is valid."""
+
+    exposure: frozenset[str]
+    outcome: frozenset[str]
+    given: frozenset[str]
+    effect: str
+    valid: bool
+    reason: str
+    forbidden: tuple[
+        str, ...
+    ]  # the members, or selected variables, that must not be conditioned on
+    open_paths: tuple[Path, ...]  # the first of the non-causal paths left open
+    remedies: frozenset[str]  # adding any one of these makes the set valid
+    notes: tuple[str, ...]
+    graph: Graph
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+def adjustment_sets(
+    g: Graph,
+    exposure: Names | None = None,
+    outcome: Names | None = None,
+    kind: str = "minimal",
+    effect: str = TOTAL,
+    include: Names = (),
+    measured: Names | None = None,
+) -> AdjustmentSets:
+    """The sets to adjust for: "minimal", "all", or the "optimal" one, which gives least variance.
+
+    The exposure and outcome default to the graph's marks; its adjusted marks play no part. Each set
+    has all of `include`, and only variables in `measured` if that is given.
+
+    >>> graph = Graph([("age", "drug"), ("age", "stroke"), ("drug", "stroke"), ("gene", "stroke")])
+    >>> [sorted(found) for found in adjustment_sets(graph, "drug", "stroke")]
+    [['age']]
+    >>> sorted(next(adjustment_sets(graph, "drug", "stroke", kind="optimal")))
+    ['age', 'gene']
+    """
+    require_choice("kind", kind, ["minimal", "all", "optimal"])
+    asked = Effect.of(g, exposure, outcome, effect, measured)
+    required = _conditions(asked, include, "include") - g.selected
+    spoilers = asked.spoiling_selection + _barred(asked, required)
+    return AdjustmentSets(asked, kind, required, asked.cutting(required), spoilers)
+
+
+def check_adjustment(
+    g: Graph,
+    exposure: Names | None = None,
+    outcome: Names | None = None,
+    given: Names | None = None,
+    effect: str = TOTAL,
+) -> AdjustmentCheck:
+    """Whether adjusting for `given` gives the effect. Without `given`, the adjusted marks.
+
+    >>> graph = Graph([("drug", "bp"), ("bp", "stroke")])
+    >>> check_adjustment(graph, "drug", "stroke", given="bp").reason
+    'bp lies on the causal path drug -> bp -> stroke.'
+    """
+    asked = Effect.of(g, exposure, outcome, effect)
+    marked = g.adjusted - asked.exposure - asked.outcome
+    conditions = _conditions(asked, marked if given is None else given, "given")
+    mask = g.packed.mask(conditions)
+    spoilers = asked.spoiling_selection + _barred(asked, conditions - g.selected)
+    paths = tuple(
+        islice(PathFinder(asked.noncausal, asked.x, asked.y, mask).open_paths(), _MOST_PATHS)
+    )
+    faults = [_spoiled(asked, spoilers)] if spoilers else []
+    if paths:
+        opened = (
+            f", since it conditions on {listed(paths[0].opened_by)}" if paths[0].opened_by else ""
+        )
+        faults.append(f"It leaves the path {paths[0].text} open{opened}.")
+    notes = _notes(asked)
+    late = sorted(g.packed.named(mask & g.packed.descendants(asked.x)))
+    if late and not faults and effect == TOTAL:
+        notes += (
+            f"The older back-door criterion would refuse {listed(late)}, as a descendant of the "
+            "exposure. The complete adjustment criterion, used here, shows that to be harmless.",
+        )
+    harmless = (
+        "no descendant of the outcome" if effect == DIRECT else "no mediator or descendant of one"
+    )
+    return AdjustmentCheck(
+        asked.exposure,
+        asked.outcome,
+        conditions,
+        effect,
+        valid=not faults,
+        reason=" ".join(faults)
+        or (
+            f"It closes every {'other' if effect == DIRECT else 'non-causal'} path, and has "
+            f"{harmless}."
+        ),
+        forbidden=tuple(spoilers),
+        open_paths=paths,
+        remedies=_additions(asked, mask, paths[0]) if paths and not spoilers else frozenset(),
+        notes=notes,
+        graph=g,
+    )
+
+
+def _conditions(effect: Effect, names: Names, role: str) -> frozenset[str]:
+    if not (names := name_set(names)):
+        return names
+    roles = ("exposure", "outcome", role)
+    return checked_sets(effect.graph, effect.exposure, effect.outcome, names, roles)[2]
+
+
+def _barred(effect: Effect, names: frozenset[str]) -> list[str]:
+    index = effect.graph.packed.index
+    return [n for n in sorted(names) if effect.forbidden[index[n]] or effect.unmeasured[index[n]]]
+
+
+def _spoiled(effect: Effect, names: list[str]) -> str:
+    selected = effect.graph.selected
+    return " ".join(
+        f"{f'The rows are selected on {name}, which' if name in selected else name} "
+        f"{effect.why_barred(name)}."
+        for name in names[:_MOST_PATHS]
+    )
+
+
+def _additions(effect: Effect, given: Array, path: Path) -> frozenset[str]:
+    """A variable that mends the set must block `path`, so only its nodes are tried."""
+    packed, found = effect.noncausal, set()
+    for name, role in zip(path.nodes[1:], path.roles, strict=False):
+        usable = role != COLLIDER and not _barred(effect, frozenset([name]))
+        if (
+            usable
+            and not (packed.connected(effect.x, given | packed.mask([name])) & effect.y).any()
+        ):
+            found.add(name)
+    return frozenset(found)
+
+
+def _notes(effect: Effect) -> tuple[str, ...]:
+    notes = []
+    if effect.kind == DIRECT:
+        notes.append(
+            "This is the single-door criterion, which assumes that all effects are linear."
+        )
+    elif not effect.causal.any():
+        notes.append(
+            "No causal path leads from the exposure to the outcome: the diagram says that the "
+            "effect is zero."
+        )
+    if effect.graph.selected and not effect.spoiling_selection:
+        notes.append(
+            f"The rows are selected on {listed(sorted(effect.graph.selected))}. Adjusting gives "
+            "the effect within each stratum of the selected rows. The population's average effect "
+            "also needs the distribution of the adjusted variables from outside the sample."
+        )
+    return tuple(notes)

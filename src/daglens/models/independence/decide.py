@@ -1,0 +1,68 @@
+"""Whether variables are independent in a model: decided exactly, or not at all."""
+
+from daglens._util.names import Names, name_set, require_disjoint
+from daglens.errors import NotExactError
+from daglens.graphs.separation.d_separation import d_separated
+from daglens.models.independence.finite import FiniteJudge
+from daglens.models.independence.linear import LinearJudge
+from daglens.models.independence.result import (
+    BY_COMPUTATION,
+    BY_SEPARATION,
+    Independence,
+    contrast_text,
+)
+from daglens.models.inference.network import SAMPLING_ADVICE
+from daglens.models.model import Model, require_model
+from daglens.statement import Statement
+
+
+def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence:
+    """Whether `x` and `y` are independent at every value of `given`, with the proof.
+
+    Raises `NotExactError` where neither the graph nor exact arithmetic settles it.
+
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); B <- Bernoulli(1/2); C <- A xor B")
+    >>> independent(m, "A", "B"), independent(m, "A", "C")
+    (<Independent: by d-separation>, <Independent: by computation>)
+    >>> independent(m, "A", "B", given="C")
+    <Dependent: P(B=1 | A=0, C=0) = 0, but P(B=1 | A=1, C=0) = 1>
+    """
+    require_model(m)
+    statement = Statement(name_set(x), name_set(y), name_set(given))
+    for name in sorted(statement.x | statement.y | statement.given):
+        m.require_variable(name)
+    require_disjoint({"x": statement.x, "y": statement.y, "given": statement.given})
+    # The model knows its latent variables, so they can be asked about.
+    graph = m.graph.replace(latent=()) if m.graph.latent else m.graph
+    if d_separated(graph, statement.x, statement.y, statement.given):
+        return Independence(statement, True, BY_SEPARATION)
+    packed, conditions = graph.packed, statement.given | graph.selected
+    reached = packed.connected(packed.mask(statement.x | statement.y), packed.mask(conditions))
+    return Judge(m).computed(statement, conditions & packed.named(reached))
+
+
+class Judge:
+    """Answers by arithmetic on the model, without a look at its graph."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._finite, self._linear = FiniteJudge(model), LinearJudge(model)
+
+    def computed(self, statement: Statement, conditions: frozenset[str]) -> Independence:
+        """`conditions` stands in for the statement's own."""
+        x, y, given = map(sorted, (statement.x, statement.y, conditions))
+        try:
+            if self.model.finite.issuperset([*x, *y, *given]):
+                contrast = self._finite.contrast(x, y, given)
+                proof = contrast_text(contrast) if contrast else ""
+            else:
+                proof, contrast = self._linear.proof(x, y, given)
+        except NotExactError as error:
+            reason = str(error).removesuffix(f". {SAMPLING_ADVICE}")
+            raise NotExactError(
+                f"The graph leaves this open, and it cannot be decided exactly: "
+                f"{reason[0].lower() if reason.startswith('No ') else reason[0]}{reason[1:]}. "
+                "independence_test on a sample gives evidence, though no proof."
+            ) from None
+        return Independence(statement, not proof, proof or BY_COMPUTATION, contrast)

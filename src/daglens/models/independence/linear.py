@@ -1,0 +1,236 @@
+"""Decides independence among variables that are linear in noise.
+
+Normal variables are independent when they are uncorrelated. Two sums of independent noise are
+independent only if every term that they share is normal (Darmois and Skitovich). A finite mixture
+of normals has just one list of components, so it is a product only if that list is one.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from daglens.errors import NotExactError, listed
+from daglens.models.independence.result import CLEAR, Contrast, contrast_text
+from daglens.models.inference.conditions import Premises
+from daglens.models.inference.mixture import Component, components, mixed_covariance
+from daglens.models.linear_forms import (
+    Form,
+    Source,
+    covariance,
+    given_value,
+    mean_of,
+    plus,
+    weights_of,
+)
+from daglens.models.mechanism import Effort
+from daglens.models.model import Model
+from daglens.models.values import Number, conditions_text, divided
+
+Proof = tuple[str, Contrast]  # of a dependence; empty for an independence
+_INDEPENDENT: Proof = ("", ())
+
+
+class LinearJudge:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def proof(self, x: Sequence[str], y: Sequence[str], given: Sequence[str]) -> Proof:
+        names = [*x, *y, *given]
+        with suppress(NotExactError):
+            return _in_one_component(
+                self._all_linear or self._found(names, True)[0].values, x, y, given, {}
+            )
+        strata, exact = defaultdict(list), [name for name in given if name in self.model.states]
+        for component in self._found(names, False):
+            strata[tuple(component.values[name] for name in exact)].append(component)
+        rest, doubt = [name for name in given if name not in exact], None
+        for values, members in strata.items():
+            stratum = dict(zip(exact, values, strict=True))
+            try:
+                if len(members) == 1:
+                    found = _in_one_component(members[0].values, x, y, rest, stratum)
+                elif rest:
+                    raise NotExactError(
+                        f"given {listed(rest)}, they are a mixture of distributions"
+                    )
+                else:
+                    found = _in_a_mixture(members, x, y, stratum)
+            except NotExactError as reason:
+                doubt = reason
+                continue
+            if found[0]:
+                return found
+        if doubt:
+            raise doubt
+        return _INDEPENDENT
+
+    @cached_property
+    def _all_linear(self) -> dict[str, Any] | None:
+        with suppress(NotExactError):
+            return self._found(list(self.model.mechanisms), True)[0].values
+        return None
+
+    def _found(self, names: Sequence[str], linear: bool) -> list[Component]:
+        return components(Premises(self.model, {}, {}), names, Effort(linear))
+
+
+def _is_exact(values: Iterable[Any]) -> bool:
+    """A weight that cancelled in floats is gone, but it leaves the mean a float."""
+    return not any(
+        isinstance(number, float)
+        for value in values
+        for number in (mean_of(value), *(w * s.variance for s, w in weights_of(value).items()))
+    )
+
+
+def _bar(stratum: dict[str, Any], given: Sequence[str] = ()) -> str:
+    after = ", ".join(filter(None, [conditions_text(stratum), *given]))
+    return f" | {after}" if after else ""
+
+
+def _in_one_component(
+    values: dict[str, Any],
+    x: Sequence[str],
+    y: Sequence[str],
+    given: Sequence[str],
+    stratum: dict[str, Any],
+) -> Proof:
+    forms = {n: values[n] for n in (*x, *y, *given) if isinstance(values[n], Form)}
+    exact, waiting = _is_exact(values[n] for n in (*x, *y, *given)), list(given)
+    # Whatever is normal, or has one source, can be taken out of all the others.
+    while name := next((n for n in waiting if _can_be_given(forms.get(n))), None):
+        waiting.remove(name)
+        if isinstance(seen := forms.get(name), Form):
+            variance = covariance(seen, seen)
+            forms = {n: given_value(form, seen, seen.mean, variance) for n, form in forms.items()}
+    forms = _reduced(forms, waiting)
+    tied = [set(weights_of(forms[name])) for name in waiting]
+    for a, b in itertools.product(x, y):
+        one, other = forms.get(a, 0), forms.get(b, 0)
+        if any(not ties.isdisjoint([*weights_of(one), *weights_of(other)]) for ties in tied):
+            continue
+        shared = covariance(one, other)
+        if shared and (
+            exact or shared**2 > CLEAR**2 * covariance(one, one) * covariance(other, other)
+        ):
+            contrast = ((f"Cov[{a}, {b}{_bar(stratum, given)}]", shared),)
+            return contrast_text(contrast), contrast
+        if exact and any(not s.normal for s in weights_of(one).keys() & weights_of(other).keys()):
+            return f"{a} and {b} are uncorrelated, but share noise that is not normal", ()
+    reach = [_linked({s for n in side for s in weights_of(forms.get(n))}, tied) for side in (x, y)]
+    if any(ties & reach[0] & reach[1] for ties in tied):
+        for a, b in itertools.product(x, y):
+            if exact and _move_together(forms.get(a), forms.get(b)):
+                return f"given {listed(given)}, each of {a} and {b} fixes the other", ()
+        raise NotExactError(f"{listed(waiting)} mixes noise that is not normal")
+    if not exact:
+        raise NotExactError(
+            "they are uncorrelated to nine digits, but the model's numbers are rounded"
+        )
+    return _INDEPENDENT
+
+
+def _can_be_given(form: Any) -> bool:
+    return not isinstance(form, Form) or form.can_be_given
+
+
+def _reduced(forms: dict[str, Any], given: Sequence[str]) -> dict[str, Any]:
+    """Adding a multiple of what is given changes nothing: each takes one source from the rest."""
+    for name in given:
+        if weights := weights_of(seen := forms[name]):
+            pivot, weight = next(iter(weights.items()))
+            forms = {
+                n: form
+                if n == name
+                else plus(form, seen, -divided(weights_of(form).get(pivot, 0), weight))
+                for n, form in forms.items()
+            }
+    return forms
+
+
+def _linked(sources: set[Source], groups: list[set[Source]]) -> set[Source]:
+    while more := next((group for group in groups if group & sources and group - sources), None):
+        sources |= more
+    return sources
+
+
+def _move_together(one: Any, other: Any) -> bool:
+    """Whether two reduced forms are multiples of each other, and sure to vary."""
+    if not (isinstance(one, Form) and isinstance(other, Form)):
+        return False
+    proportional = covariance(one, other) ** 2 == covariance(one, one) * covariance(other, other)
+    return proportional and all(source.continuous for source in one.weights)
+
+
+def _in_a_mixture(
+    members: list[Component], x: Sequence[str], y: Sequence[str], stratum: dict[str, Any]
+) -> Proof:
+    total = sum(member.weight for member in members)
+    members = [Component(divided(member.weight, total), member.values) for member in members]
+    values = [member.values[name] for member in members for name in (*x, *y)]
+    exact = _is_exact([total, *values])
+    joint, left, right = (defaultdict[Any, Number](int) for _ in range(3))
+    for member in members:
+        laws = _law(member, x), _law(member, y)
+        for table, key in ((joint, laws), (left, laws[0]), (right, laws[1])):
+            table[key] += member.weight
+    is_product = all(weight == left[a] * right[b] for (a, b), weight in joint.items())
+    if (
+        exact
+        and is_product
+        and not any(_in_one_component(m.values, x, y, (), {})[0] for m in members)
+    ):
+        return _INDEPENDENT
+    for a, b in [*itertools.product(x, y), *itertools.product(y, x)]:
+        if contrast := _moments_differ(members, a, b, stratum, exact):
+            return contrast_text(contrast), contrast
+    if exact and all(value.normal for value in values if isinstance(value, Form)):
+        return "their joint mixture of normals is not the product of their own mixtures", ()
+    raise NotExactError("their means and variances show no dependence, which does not rule one out")
+
+
+def _law(member: Component, names: Sequence[str]) -> tuple[Any, ...]:
+    """Equal for equal distributions; for normal ones, only for those."""
+    values = [member.values[name] for name in names]
+    forms = [value for value in values if isinstance(value, Form)]
+    others = dict.fromkeys(s for form in forms for s in form.weights if not s.normal)
+    return (
+        tuple((mean_of(value), isinstance(value, Form)) for value in values),
+        tuple(covariance(a, b) for a in forms for b in forms),
+        tuple((s.law, s.parameters, *(form.weights.get(s, 0) for form in forms)) for s in others),
+    )
+
+
+def _moments_differ(
+    members: list[Component], a: str, b: str, stratum: dict[str, Any], exact: bool
+) -> Contrast:
+    """The mean or variance of `b` at two values of `a`, or else their covariance."""
+    if isinstance(members[0].values[b], str):
+        return ()
+
+    def moment(group: list[Component], first: str, second: str | None) -> Number:
+        total = sum(member.weight for member in group)
+        parts = [
+            (divided(m.weight, total), m.values[first], m.values[second or first]) for m in group
+        ]
+        return mixed_covariance(parts) if second else sum(w * mean_of(v) for w, v, _ in parts)
+
+    scale = moment(members, b, b)
+    if any(isinstance(member.values[a], Form) for member in members):
+        shared = moment(members, a, b)
+        clear = shared and (exact or shared**2 > CLEAR**2 * scale * moment(members, a, a))
+        return ((f"Cov[{a}, {b}{_bar(stratum)}]", shared),) if clear else ()
+    groups = defaultdict(list)
+    for member in members:
+        groups[member.values[a]].append(member)
+    for word, second, unit in (("E", None, scale**0.5), ("Var", b, scale)):
+        found = {value: moment(group, b, second) for value, group in groups.items()}
+        ends = min(found, key=found.__getitem__), max(found, key=found.__getitem__)
+        if found[ends[1]] - found[ends[0]] > (0 if exact else CLEAR * unit):
+            return tuple(
+                (f"{word}[{b}{_bar({a: value} | stratum)}]", found[value]) for value in ends
+            )
+    return ()

@@ -1,0 +1,173 @@
+"""Answers a query that is written as text, with a row for each value that it leaves open."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from daglens._util.display import Displayable
+from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
+from daglens.models.inference.conditional_mean import Line, regression_line
+from daglens.models.inference.conditions import Asked, Premises, conditions, premises
+from daglens.models.inference.elimination import Elimination, require_listable
+from daglens.models.inference.queries import listed_states, marginals
+from daglens.models.inference.query_parser import OPEN, Question, closed, parse_question
+from daglens.models.inference.solving import Solver, solver
+from daglens.models.inference.steps import Steps, worked_steps
+from daglens.models.model import Model, require_model
+from daglens.models.values import Number, Value, condition_text, find_state
+
+MAX_CASES = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerRow:
+    values: Mapping[str, Value]  # of the variables that the query left open
+    # A `Line` where a continuous variable is left open; None where these values cannot occur.
+    result: Number | Line | None
+
+
+@dataclass(frozen=True, repr=False)
+class Answer(Displayable):
+    """A `Fraction` among the results is exact."""
+
+    question: str
+    rows: tuple[AnswerRow, ...]
+    log_evidence: float | None = None  # the natural log of the probability of what is given
+    samples: int | None = None
+    steps: Steps | None = None
+
+    @property
+    def value(self) -> Any:
+        """The result, if there is just one."""
+        return self.rows[0].result if len(self.rows) == 1 and not self.rows[0].values else None
+
+    def __repr__(self) -> str:
+        return f"<Answer: {self.question}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Marginals(Displayable):
+    condition: str
+    distributions: Mapping[str, Any]
+    log_evidence: float | None
+    samples: int | None
+
+
+def query(
+    m: Model,
+    text: str | Question,
+    given: Asked = None,
+    do: Asked = None,
+    *,
+    steps: bool = False,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> Answer:
+    """Answer `P(...)`, `E[...]`, `Var[...]` or `Cov[...]`. `steps` adds the work, on a small model.
+
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
+    >>> query(m, "P(Y > 0 | do(A=0))").value
+    Fraction(1, 2)
+    >>> [(row.values, str(row.result)) for row in query(m, "E[Y | A]").rows]
+    [({'A': 0}, '1/2'), ({'A': 1}, '3/2')]
+    """
+    require_model(m)
+    asked = text if isinstance(text, Question) else parse_question(text)
+    for own, more, name in ((asked.given, given, "given"), (asked.do, do, "do")):
+        for variable, value in conditions(m, more, name).items():
+            if own.setdefault(variable, value) is not value:
+                raise DaglensError(f"{variable} is in the query and in {name} as well.")
+    for name in (*asked.about, *asked.given, *asked.do):
+        m.require_variable(name)
+    if samples is not None and steps:
+        raise DaglensError("Steps show exact work, so they cannot go with samples.")
+    written = _written(m, asked)
+    rows = tuple(_rows(m, asked, samples, seed))
+    evidence = None if asked.cases or samples else _log_evidence(premises(m, asked.given, asked.do))
+    return Answer(written, rows, evidence, samples, worked_steps(m, asked) if steps else None)
+
+
+def all_marginals(
+    m: Model, given: Asked, do: Asked, samples: int | None, seed: int | None
+) -> Marginals:
+    found = marginals(m, given, do, samples=samples, seed=seed)
+    asked = Question("P", {}, dict(given or {}), dict(do or {}))
+    evidence = None if samples else _log_evidence(premises(m, given, do))
+    return Marginals(_written(m, asked)[5:-1], found, evidence, samples)
+
+
+def _rows(m: Model, asked: Question, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
+    numbers = [n for n in asked.cases if n not in m.states and asked.kind == "E" and not samples]
+    open_names = [name for name in asked.cases if name not in numbers]
+    states = [listed_states(m, name) for name in open_names]
+    if math.prod(map(len, states)) > MAX_CASES:
+        raise LimitError(f"The conditions have more than the limit of {MAX_CASES:,} combinations.")
+    failures = []
+    for values in itertools.product(*states):
+        case = dict(zip(open_names, values, strict=True))
+        given, do = (
+            closed({n: case.get(n, v) for n, v in part.items()}) for part in (asked.given, asked.do)
+        )
+        try:
+            known = premises(m, given, do)
+            if numbers:
+                set_numbers = [name for name in numbers if name in asked.do]
+                yield AnswerRow(
+                    case, regression_line(known, min(asked.about), numbers, set_numbers)
+                )
+                continue
+            chosen = solver(known, asked.about, samples, seed)
+            for own, result in _results(m, chosen, asked):
+                yield AnswerRow(case | own, Fraction(result) if isinstance(result, int) else result)
+        except ImpossibleEvidenceError as error:
+            failures.append(error)
+            if len(failures) == math.prod(map(len, states)):
+                raise failures[0] from None
+            yield AnswerRow(case, None)
+
+
+def _results(m: Model, chosen: Solver, asked: Question) -> Iterator[tuple[dict[str, Value], Any]]:
+    names = list(asked.about)
+    if asked.kind != "P":
+        yield (
+            {},
+            chosen.mean(*names) if asked.kind == "E" else chosen.covariance(names[0], names[-1]),
+        )
+        return
+    event = conditions(m, closed(asked.about), "event")
+    names = [name for name in names if name not in event]
+    states = [listed_states(chosen.model, name) for name in names]
+    require_listable(map(len, states))
+    cases = [dict(zip(names, values, strict=True)) for values in itertools.product(*states)]
+    if event:
+        yield from ((case, chosen.probability(event | case)) for case in cases)
+    else:
+        yield from zip(cases, chosen.chances(names), strict=True)
+
+
+def _log_evidence(known: Premises) -> float | None:
+    if known.given and known.model.finite.issuperset(known.given):
+        with suppress(LimitError, NotExactError):
+            return Elimination(known).run((), weigh_all=True).log_total
+    return None
+
+
+def _written(m: Model, asked: Question) -> str:
+    def part(values: Mapping[str, Any]) -> str:
+        return ", ".join(
+            name if value is OPEN else condition_text(name, _state(name, value))
+            for name, value in values.items()
+        )
+
+    def _state(name: str, value: Any) -> Any:
+        found = find_state(m.states.get(name, ()), value)
+        return value if found is None else found
+
+    after = ", ".join(filter(None, [part(asked.given), f"do({part(asked.do)})" * bool(asked.do)]))
+    inside = f"{part(asked.about)}{' | ' * bool(after)}{after}"
+    return f"P({inside})" if asked.kind == "P" else f"{asked.kind}[{inside}]"

@@ -1,0 +1,203 @@
+"""Probabilities, means and distributions in a model, given evidence and interventions.
+
+`given` and `do` are dicts from names to values. In `given` and in an event, a list of values means
+any of them. Answers are exact. With `samples`, they are instead estimated from that many simulated
+rows, and each has a `.standard_error`.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from daglens._util.names import Names, name_set
+from daglens.errors import DaglensError, quoted
+from daglens.models.inference.conditions import Asked, Premises, conditions, premises
+from daglens.models.inference.elimination import Elimination, require_listable
+from daglens.models.inference.mixture import no_exact_answer
+from daglens.models.inference.solving import Solver, solver
+from daglens.models.language.exact import TooManyValuesError
+from daglens.models.model import Model
+from daglens.models.values import Number, divided
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Stands for the distribution of a variable whose values cannot be listed."""
+
+    mean: float
+    variance: float
+
+    @property
+    def sd(self) -> float:
+        return math.sqrt(self.variance)
+
+
+def probability(
+    m: Model,
+    event: Asked,
+    given: Asked = None,
+    do: Asked = None,
+    *,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> Any:
+    """P(event | given, do): a `Fraction` for a finite model in the model language, else a float.
+
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); X <- Bernoulli(1/4 + A/2)")
+    >>> probability(m, {"A": 1}, given={"X": 1}), probability(m, {"A": 1}, do={"X": 1})
+    (Fraction(3, 4), Fraction(1, 2))
+    """
+    known, asked = premises(m, given, do), conditions(m, event, "event")
+    return _typed(m, solver(known, asked, samples, seed).probability(asked))
+
+
+def log_probability(m: Model, event: Asked, given: Asked = None, do: Asked = None) -> float:
+    """The natural logarithm of `probability`, also where that is too small for a float."""
+    known, asked = premises(m, given, do), conditions(m, event, "event")
+    return solver(known, asked).log_probability(asked)
+
+
+def expectation(
+    m: Model,
+    y: str,
+    given: Asked = None,
+    do: Asked = None,
+    *,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> Any:
+    """E[y | given, do]."""
+    known = premises(m, given, do)
+    m.require_variable(y)
+    return _typed(m, solver(known, [y], samples, seed).mean(y))
+
+
+def covariance(
+    m: Model,
+    x: str,
+    y: str,
+    given: Asked = None,
+    do: Asked = None,
+    *,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> Any:
+    """Cov[x, y | given, do]. With the same name twice, the variance."""
+    known = premises(m, given, do)
+    m.require_variable(x)
+    m.require_variable(y)
+    return _typed(m, solver(known, [x, y], samples, seed).covariance(x, y))
+
+
+def posterior(
+    m: Model,
+    x: Names,
+    given: Asked = None,
+    do: Asked = None,
+    *,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> Any:
+    """The probability of each state of `x`; for a list of names, of each tuple of states.
+
+    A variable without finitely many states gives its `Moments`.
+
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); B <- Bernoulli(1/2); C <- A + B")
+    >>> posterior(m, "C", given={"A": 1})
+    {0: Fraction(0, 1), 1: Fraction(1, 2), 2: Fraction(1, 2)}
+    """
+    known = premises(m, given, do)
+    if isinstance(x, str):
+        m.require_variable(x)
+        return _distribution(m, solver(known, [x], samples, seed), x)
+    names = in_order(m, x)
+    chosen = solver(known, names, samples, seed)
+    states = [listed_states(chosen.model, name) for name in names]
+    require_listable(map(len, states))
+    return _table(m, itertools.product(*states), chosen.chances(names))
+
+
+def marginals(
+    m: Model,
+    given: Asked = None,
+    do: Asked = None,
+    *,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> dict[str, Any]:
+    """The `posterior` of every variable, at far less than the cost of asking for each."""
+    known, names = premises(m, given, do), m.graph.nodes
+    if samples is None and not known.model.finite.issuperset(names):
+        return {name: _distribution(m, solver(known, [name]), name) for name in names}
+    chosen = solver(known, names, samples, seed)
+    if not isinstance(chosen, Elimination):
+        return {name: _distribution(m, chosen, name) for name in names}
+    found, states = chosen.marginals(names), chosen.model.states
+    return {name: _table(m, states[name], found[name]) for name in names}
+
+
+def partial_covariance(m: Model, x: str, y: str, given: Sequence[str]) -> Number:
+    """What is left of the covariance when the parts that are linear in `given` are taken out."""
+    names = [*given, x, y]
+    exact = solver(Premises(m, {}, {}), names)
+    table = [[exact.covariance(a, b) for b in names] for a in names]
+    for _ in given:
+        (pivot, *first), *rest = table
+        table = [
+            [
+                cell - (divided(row[0] * top, pivot) if pivot else 0)
+                for cell, top in zip(row[1:], first, strict=True)
+            ]
+            for row in rest
+        ]
+    return table[0][1]
+
+
+def in_order(m: Model, names: Names) -> list[str]:
+    """Names in the order given, or for a set in the model's."""
+    if isinstance(names, Iterable) and not isinstance(names, str | Set):
+        names = list(names)
+    for name in sorted(chosen := name_set(names)):
+        m.require_variable(name)
+    if not chosen or (isinstance(names, list) and len(names) > len(chosen)):
+        raise DaglensError("Name at least one variable, and each only once.")
+    return names if isinstance(names, list) else [n for n in m.graph.nodes if n in chosen]
+
+
+def listed_states(model: Model, name: str) -> Sequence[Any]:
+    if name in model.too_large and name not in model.states:
+        raise no_exact_answer(name, TooManyValuesError(model.too_large[name]))
+    if name not in model.states:
+        raise DaglensError(
+            f"The values of {quoted(name)} cannot be listed. Give it a value or a range, "
+            f"or ask for its mean, E[{name}]."
+        )
+    return model.states[name]
+
+
+def _distribution(m: Model, chosen: Solver, name: str) -> Any:
+    if name in chosen.model.states and (name in m.states or _became_finite(chosen, name)):
+        return _table(m, chosen.model.states[name], chosen.chances([name]))
+    if name in m.too_large and not hasattr(chosen, "size"):
+        listed_states(m, name)
+    return Moments(_typed(m, chosen.mean(name)), _typed(m, chosen.covariance(name, name)))
+
+
+def _became_finite(chosen: Solver, name: str) -> bool:
+    """Through its ancestors being fixed. A continuous variable that is itself fixed has not."""
+    return isinstance(chosen, Elimination) and name not in chosen.premises.do
+
+
+def _table(m: Model, keys: Iterable[Any], chances: list[Any]) -> dict[Any, Any]:
+    if type(chances[0]) is not float or m.text:
+        chances = [_typed(m, chance) for chance in chances]
+    return dict(zip(keys, chances, strict=False))
+
+
+def _typed(m: Model, number: Number) -> Any:
+    return number if isinstance(number, float) else Fraction(number) if m.exact else float(number)

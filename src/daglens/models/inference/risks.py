@@ -1,0 +1,149 @@
+"""An outcome's risk by exposure: as observed, within strata, and under intervention."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from daglens._util.display import Displayable
+from daglens._util.names import Names, name_set, require_disjoint
+from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, listed, quoted
+from daglens.identification.adjustment import adjustment_sets
+from daglens.models.inference.conditions import conditions
+from daglens.models.inference.queries import expectation, in_order, listed_states, probability
+from daglens.models.model import Model, require_model
+from daglens.models.sampling.likelihood_weighting import Estimate
+from daglens.models.values import Number, Value, condition_text, divided
+
+MAX_STRATA = 1_000
+CRUDE, STRATUM, INTERVENTION = "crude", "stratum", "intervention"
+_PRESENT = ("1", "yes", "true", "present")
+
+
+@dataclass(frozen=True)
+class RiskRow:
+    """A risk is None where that exposure never occurs in the stratum."""
+
+    kind: str
+    stratum: Mapping[str, Value]
+    exposed: Number | None
+    unexposed: Number | None
+    ratio: Number | None
+    difference: Number | None
+
+
+@dataclass(frozen=True, repr=False)
+class RiskComparison(Displayable):
+    outcome: str  # such as "P(I=1)", or "E[Y]" for a number
+    exposure: str
+    exposed: Value
+    unexposed: Value
+    crude: RiskRow
+    strata: tuple[RiskRow, ...]
+    intervention: RiskRow
+
+
+def compare_risks(
+    m: Model,
+    exposure: str,
+    outcome: str | Mapping[str, Any],
+    strata: Names | None = None,
+    *,
+    exposed: Any = None,
+    unexposed: Any = None,
+    samples: int | None = None,
+    seed: int | None = None,
+) -> RiskComparison:
+    """The crude, stratum-specific and interventional risks, with their ratios and differences.
+
+    `outcome` is a yes-or-no variable, an event such as `{"Y": "high"}`, or a number whose means are
+    compared. The strata are those of a minimal adjustment set, unless they are named.
+    """
+    require_model(m)
+    m.require_variable(exposure)
+    arms = _arms(m, exposure, exposed, unexposed)
+    if isinstance(outcome, str):
+        m.require_variable(outcome)
+        if (present := _present(m, outcome)) is not None:
+            outcome = {outcome: present}
+    event = None if isinstance(outcome, str) else conditions(m, outcome, "outcome")
+    ends = name_set(outcome)
+    if strata is None:
+        sets = adjustment_sets(m.graph, exposure, ends)
+        strata = next((s for s in itertools.islice(sets, 50) if m.states.keys() >= s), ())
+    names = in_order(m, chosen) if (chosen := name_set(strata)) else []
+    require_disjoint({"exposure": name_set(exposure), "outcome": ends, "strata": chosen})
+    states = [listed_states(m, name) for name in names]
+    if math.prod(map(len, states)) > MAX_STRATA:
+        raise LimitError(f"{listed(names)} make more than {MAX_STRATA:,} strata. Name fewer.")
+
+    seeds = itertools.repeat(None) if seed is None else itertools.count(seed * 10_000)
+
+    def risk(given: dict[str, Value], do: dict[str, Value]) -> Any:
+        how: dict[str, Any] = {"samples": samples, "seed": next(seeds)}
+        try:
+            if event is None:
+                return expectation(m, str(outcome), given, do, **how)
+            return probability(m, event, given, do, **how)
+        except ImpossibleEvidenceError:
+            return None
+
+    def row(kind: str, stratum: dict[str, Value]) -> RiskRow:
+        one, other = (
+            risk({}, {exposure: arm})
+            if kind == INTERVENTION
+            else risk(stratum | {exposure: arm}, {})
+            for arm in arms
+        )
+        return RiskRow(kind, stratum, one, other, *_contrasts(one, other))
+
+    within = [
+        row(STRATUM, dict(zip(names, v, strict=True))) for v in itertools.product(*states) if v
+    ]
+    label = (
+        f"P({', '.join(condition_text(*i) for i in event.items())})" if event else f"E[{outcome}]"
+    )
+    occurring = tuple(r for r in within if (r.exposed, r.unexposed) != (None, None))
+    return RiskComparison(label, exposure, *arms, row(CRUDE, {}), occurring, row(INTERVENTION, {}))
+
+
+def _contrasts(one: Any, other: Any) -> tuple[Any, Any]:
+    """The ratio and the difference. Simulated risks come from separate rows, so errors add."""
+    if one is None or other is None:
+        return None, None
+    ratio, difference = divided(one, other) if other else None, one - other
+    if not isinstance(one, Estimate):
+        return ratio, difference
+    errors = one.standard_error, other.standard_error
+    if ratio is not None:
+        ratio = Estimate(float(ratio), math.hypot(errors[0], ratio * errors[1]) / abs(other))
+    return ratio, Estimate(difference, math.hypot(*errors))
+
+
+def _present(m: Model, name: str) -> Value | None:
+    """The state that means "yes", of a variable with two."""
+    states = m.states.get(name, ())
+    found = [state for state in states if str(state).casefold() in _PRESENT]
+    return (
+        found[0]
+        if len(states) == 2 and len(found) == 1 and 2 not in states and "2" not in states
+        else None
+    )
+
+
+def _arms(m: Model, exposure: str, exposed: Any, unexposed: Any) -> tuple[Any, Any]:
+    exposed = _present(m, exposure) if exposed is None and unexposed is None else exposed
+    arms = [
+        a if a is None else conditions(m, {exposure: a}, "exposure")[exposure]
+        for a in (exposed, unexposed)
+    ]
+    others = [state for state in m.states.get(exposure, ()) if state not in arms]
+    if arms.count(None) == 1 == len(others):
+        arms[arms.index(None)] = others[0]
+    if None in arms or arms[0] == arms[1]:
+        raise DaglensError(
+            f"Say which two values of {quoted(exposure)} to compare: --exposed and --unexposed "
+            "(exposed= and unexposed= in Python)."
+        )
+    return arms[0], arms[1]

@@ -1,0 +1,244 @@
+"""Decides a column's type from its values, and encodes it batch by batch."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens.errors import DataError, quoted
+from daglens.tables.options import (
+    CASE_SENSITIVE,
+    CATEGORICAL,
+    CATEGORICAL_TYPES,
+    NUMERIC,
+    TableOptions,
+)
+from daglens.tables.store import Store, Stored
+from daglens.tables.table import MAX_LEVELS, MISSING, Column, code_type
+from daglens.tables.typing import spellings
+from daglens.tables.typing.chunks import Wishes, to_piece
+from daglens.tables.typing.labels import label_of, merge_labels, natural_order
+from daglens.tables.typing.numeric_codes import NumberColumn
+
+Locate = Callable[[int], str]  # from a position in a batch to words such as "row 17"
+
+_MOSTLY = 0.95
+_RANGE_LABEL = re.compile(r"[<>=≤≥_ ]*\d+([-_ .,]+\d+)*[-+_ ]*")
+
+
+@dataclass(frozen=True)
+class _Batch:
+    load: Stored
+    values: list[Any] | None
+    counts: Stored | None
+    locate: Locate
+
+
+class ColumnBuilder:
+    """Batches wait, as codes, until the type is known: at the end, or once values are many."""
+
+    def __init__(
+        self, name: str, source: str, asked: str | None, options: TableOptions, store: Store
+    ) -> None:
+        self.name, self.source, self.asked = name, source, asked
+        self.options, self.store = options, store
+        self.notices: list[str] = []
+        self.labels_read_as_missing: set[str] = set()
+        self.encoded: list[Stored] = []
+        self._missing_words = options.missing_words
+        self._missing_numbers = [
+            number
+            for text in options.missing_values
+            if (number := spellings.read_number(text, ".")) is not None
+        ]
+        self._waiting: list[_Batch] = []
+        self._tally: dict[Any, float] = defaultdict(float)
+        self._reader: spellings.Reader | None = None  # set once the column is known to be numeric
+        self._as_number: dict[Any, float | None] = {}  # set if the levels are numeric codes
+        self._missing_met: set[str] = set()
+        self._declared = self._dates = self._identifier = self._has_floats = False
+        self._total = self._present = 0.0
+        self._low, self._high = math.inf, -math.inf
+
+    def add(self, column: Any, counts: Stored | None, locate: Locate) -> int:
+        """Take the next batch, and return its length."""
+        column = column() if isinstance(column, partial) else column
+        most = MAX_LEVELS if self.asked in CATEGORICAL_TYPES else self.options.most_coded_levels
+        try:
+            piece = to_piece(column, Wishes(most, self._missing_words, self.options.decimal))
+        except TypeError:
+            raise DataError(
+                f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
+            ) from None
+        weights = counts() if counts else None
+        if weights is not None and len(weights) != len(piece.data):
+            return len(piece.data)
+        self._total += len(piece.data) if weights is None else float(weights.sum())
+        self._declared |= piece.declared_categories
+        self._dates |= piece.dates
+        self._has_floats |= piece.values is None
+        if self._reader or self._identifier or piece.values is None:
+            self._waiting.append(_Batch(lambda: piece.data, piece.values, counts, locate))
+        else:
+            self._waiting.append(_Batch(self.store.put(piece.data), piece.values, counts, locate))
+            for value, share in zip(piece.values, piece.tally(weights), strict=True):
+                if share and not self._is_missing(value):
+                    self._tally[value] += share
+                elif share and isinstance(value, str) and value.strip():
+                    self._missing_met.add(value.strip())
+        if self._reader or self._has_floats or len(self._tally) > MAX_LEVELS:
+            self._encode_many_valued()
+        return len(piece.data)
+
+    def finish(self) -> Column:
+        levels: tuple[str, ...] = ()
+        if not (self._reader or self._identifier):
+            self._reader = self._numeric_reader()
+            if self._reader:
+                self._encode_numbers(self._reader)
+            else:
+                levels = self._encode_categories()
+        if self._reader and not (self.asked or self._dates):
+            seen = NumberColumn(self.encoded[0], self._low, self._high, self._present)
+            self._identifier = seen.is_identifier(self.source)
+            self.notices += seen.sentinel_notices(self.name)
+        self._identifier |= len(levels) > max(20, self._present / 2)
+        return Column(
+            self.name,
+            self.source,
+            NUMERIC if self._reader else CATEGORICAL,
+            levels,
+            missing=1 - self._present / self._total,
+            constant=not self._identifier and len(levels) < 2 and bool(self._low >= self._high),
+            identifier=self._identifier,
+        )
+
+    def _is_missing(self, value: Any) -> bool:
+        if isinstance(value, str):
+            # Where a frame declares its categories, "NA" is one of them.
+            as_written = self._declared or self.asked == CASE_SENSITIVE
+            words = ["", *self.options.missing_values] if as_written else self._missing_words
+            text = value.strip()
+            return text in words or bool(
+                self._missing_numbers and spellings.read_number(text, ".") in self._missing_numbers
+            )
+        if value is None or type(value).__name__ in ("NAType", "NaTType"):
+            return True
+        return bool(value != value or value in self._missing_numbers)
+
+    def _encode_many_valued(self) -> None:
+        if not (self._reader or self._identifier):
+            self._reader = self._numeric_reader()
+            self._identifier = self._reader is None
+        if self._reader:
+            self._encode_numbers(self._reader)
+            return
+        # No test can use so many levels. All that is kept is which rows have one.
+        for batch in self._waiting:
+            self._keep_codes(
+                batch, [MISSING if self._is_missing(v) else 0 for v in batch.values or ()], 1
+            )
+        self._waiting.clear()
+
+    def _numeric_reader(self) -> spellings.Reader | None:
+        """How to read the column's text as numbers; None if the column is categorical."""
+        if self.asked in CATEGORICAL_TYPES or (self._declared and not self.asked):
+            return None
+        texts = sorted(value.strip() for value in self._tally if isinstance(value, str))
+        only_words = len(texts) == len(self._tally) and not re.search(r"\d", "".join(texts))
+        if only_words and not (self.asked or self._has_floats):
+            return None
+        reader, dates = spellings.choose_reader(
+            self.source, texts, self.asked, self.options.decimal
+        )
+        self._dates |= dates or any(map(spellings.is_date, self._tally))
+        if self.asked or self._has_floats:
+            return reader
+        number_of = {value: _number(value, reader) for value in self._tally}
+        numbers = {number for number in number_of.values() if number is not None}
+        coded = len(numbers) <= self.options.most_coded_levels and not self._dates
+        coded &= all(number.is_integer() for number in numbers)
+        strays = [value for value, number in number_of.items() if number is None]
+        if not strays:
+            if coded and not all(isinstance(value, bool) for value in number_of):
+                self._as_number = number_of
+            return None if coded else reader
+        share = 1 - sum(self._tally[value] for value in strays) / sum(self._tally.values())
+        if len(numbers) > 10:
+            return reader if share > 0.5 else None
+        if share >= _MOSTLY and all(_RANGE_LABEL.fullmatch(str(v).strip()) for v in strays):
+            example = quoted(min(map(str, strays)))
+            self.notices.append(f"{self.name} is taken as categorical, since it has {example}.")
+            return None
+        return reader if share >= _MOSTLY else None
+
+    def _encode_numbers(self, reader: spellings.Reader) -> None:
+        for batch in self._waiting:
+            numbers = data = batch.load()
+            if batch.values is not None:
+                found = [
+                    math.nan if self._is_missing(v) else _number(v, reader) for v in batch.values
+                ]
+                lookup = [math.inf if number is None else number for number in found]
+                numbers = np.array([*lookup, math.nan]).take(data)
+            if self._missing_numbers:
+                numbers = np.where(np.isin(numbers, self._missing_numbers), np.nan, numbers)
+            if (faulty := np.isinf(numbers)).any():
+                row = int(faulty.argmax())
+                value = data[row] if batch.values is None else batch.values[data[row]]
+                raise self._stray_error(value, batch.locate(row))
+            present = ~np.isnan(numbers)
+            self._count_present(batch, present)
+            used = numbers[present if batch.counts is None else present & (batch.counts() > 0)]
+            self._low = min(self._low, used.min(initial=math.inf))
+            self._high = max(self._high, used.max(initial=-math.inf))
+            self.encoded.append(self.store.put(numbers.copy()))  # never the user's own array
+        self._waiting.clear()
+
+    def _stray_error(self, value: Any, where: str) -> DataError:
+        return DataError(
+            f"Column {quoted(self.source)} holds {'dates' if self._dates else 'numbers'}, but "
+            f"{where} has {quoted(value)}. Correct it, or declare it missing (--missing "
+            f"{quoted(value)}), or "
+            f'make the column categorical (--types "{self.name}=categorical").'
+        )
+
+    def _encode_categories(self) -> tuple[str, ...]:
+        if self._as_number:
+            level_of = {value: label_of(number) for value, number in self._as_number.items()}
+            levels = sorted(set(level_of.values()), key=float)
+        else:
+            level_of, notices = merge_labels(self.name, self._tally, self.asked, self._declared)
+            levels = sorted(set(level_of.values()), key=natural_order)
+            self.labels_read_as_missing = self._missing_met
+            self.notices += notices
+        code = {level: number for number, level in enumerate(levels)}
+        for batch in self._waiting:
+            lookup = [code[level_of[v]] if v in level_of else MISSING for v in batch.values or ()]
+            self._keep_codes(batch, lookup, len(levels))
+        self._waiting.clear()
+        return tuple(levels)
+
+    def _keep_codes(self, batch: _Batch, lookup: list[int], levels: int) -> None:
+        codes = batch.load().copy()  # never the user's own array
+        if any(new != old for old, new in enumerate(lookup)):
+            codes = np.array([*lookup, MISSING], code_type(levels)).take(codes)
+        self._count_present(batch, codes >= 0)
+        self.encoded.append(self.store.put(codes))
+
+    def _count_present(self, batch: _Batch, present: Array) -> None:
+        self._present += float(
+            batch.counts() @ present if batch.counts else np.count_nonzero(present)
+        )
+
+
+def _number(value: Any, reader: spellings.Reader) -> float | None:
+    if isinstance(value, str):
+        return reader(value.strip())
+    return spellings.native_number(value) if spellings.is_native_number(value) else None

@@ -1,0 +1,218 @@
+"""One batch of one column, from any library, as codes into its distinct values or as floats.
+
+Working on distinct values keeps the careful, slow reading of labels off the rows.
+"""
+
+import itertools
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from daglens._util.arrays import Array
+from daglens._util.forks import polars_is_stalled
+from daglens.kernels.engine import worth_compiling
+from daglens.tables.table import MAX_LEVELS, MISSING, code_type
+from daglens.tables.typing.packed_text import encode_fields
+
+_PEEK = 2_000
+_NEIGHBOURS = 131_072
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+@dataclass(frozen=True)
+class Piece:
+    data: Array  # codes into `values`, or floats if `values` is None
+    values: list[Any] | None = None
+    declared_categories: bool = False
+    dates: bool = False
+
+    def tally(self, counts: Array | None) -> list[float]:
+        """How often each of `values` occurs."""
+        size = len(self.values or ())
+        if counts is None and size <= 16:  # a vectorised pass for each value beats one scatter
+            return [int(np.count_nonzero(self.data == code)) for code in range(size)]
+        return list(np.bincount(np.add(self.data, 1, dtype=np.intp), counts, size + 1)[1:].tolist())
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the caller already knows about the column."""
+
+    most_levels: int  # numbers with more distinct values than this need no codes
+    missing_words: Collection[str] = ()
+    decimal: str | None = None
+
+
+def to_piece(column: Any, wishes: Wishes) -> Piece:
+    """Raises TypeError for values that are neither labels, numbers nor dates."""
+    if isinstance(column, Piece):
+        return column
+    if isinstance(column, pl.Series):
+        return _from_polars(column, wishes)
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(column, pandas.Series | pandas.Index | pandas.Categorical):
+        return _from_pandas(
+            column if isinstance(column, pandas.Series) else pandas.Series(column), wishes
+        )
+    if hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__"):
+        return _from_polars(pl.Series(column), wishes)
+    if isinstance(column, np.ndarray):
+        return _from_numpy(column, wishes)
+    if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
+        raise TypeError
+    return _from_objects(np.fromiter(column, object))
+
+
+def _from_pandas(series: Any, wishes: Wishes) -> Piece:
+    if series.dtype.name == "category":
+        return Piece(series.array.codes, series.dtype.categories.tolist(), declared_categories=True)
+    if series.dtype.name.startswith("period"):
+        series = series.dt.to_timestamp()
+    if isinstance(series.dtype, np.dtype):
+        return _from_numpy(series.to_numpy(), wishes)
+    if series.dtype.kind in "iuf":
+        return _from_numbers(series.to_numpy(float, na_value=np.nan), wishes)
+    if getattr(series.dtype, "storage", "") == "python":
+        return _from_objects(np.asarray(series))
+    is_text = series.dtype.name in ("str", "string") and worth_compiling(len(series) / 50)
+    if is_text and (piece := _from_arrow_text(series.array.__arrow_array__())):
+        return piece
+    codes, values = series.array.factorize()
+    return _coded(codes, values.tolist())
+
+
+def _from_arrow_text(chunks: Any) -> Piece | None:
+    """None where there are too many distinct strings for the quick way."""
+    text = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+    if str(text.type) != "large_string" or not len(text):
+        return None
+    _, offset_buffer, characters = text.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, 8 * text.offset)
+    used = np.frombuffer(characters, np.uint8)[offsets[0] : offsets[-1]]
+    if not (found := encode_fields(used, offsets - offsets[0], 0, 1, [0])):
+        return None
+    ((codes, values),) = found
+    if text.null_count:
+        codes[text.is_null().to_numpy(zero_copy_only=False)] = MISSING
+    return Piece(codes, values)
+
+
+def _from_numpy(array: Array, wishes: Wishes) -> Piece:
+    if array.ndim != 1:
+        raise TypeError
+    if isinstance(array, np.ma.MaskedArray):
+        return to_piece(array.tolist(), wishes)
+    if array.dtype.kind in "iuf":
+        return _from_numbers(array, wishes)
+    if array.dtype.kind == "b":
+        return _coded(array, [False, True])
+    if array.dtype.kind in "Mm":
+        return _from_polars(pl.Series(array.astype(f"{array.dtype.kind}8[us]")), wishes)
+    if array.dtype.kind in "US":
+        return _from_polars(pl.Series(array.astype(str, copy=False)), wishes)
+    return _from_objects(array.astype(object, copy=False))
+
+
+def _from_objects(array: Array) -> Piece:
+    """Neighbouring rows mostly share a few objects, whose addresses are far quicker to compare."""
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+
+    def by_equality(objects: Array) -> Array:
+        return np.fromiter(map(code_of.__getitem__, objects.tolist()), np.int32, len(objects))
+
+    codes = np.empty(len(array), np.int32)
+    for start in range(0, len(array), _NEIGHBOURS):
+        objects, found = array[start : start + _NEIGHBOURS], codes[start : start + _NEIGHBOURS]
+        addresses = np.frombuffer(objects.tobytes(), np.intp)
+        stride = len(objects) // 256 + 1
+        common, rows = np.unique(addresses[::stride], return_index=True)
+        which = np.zeros(len(objects), np.int8)  # 0 for an object that is none of the common ones
+        for number, address in enumerate(common if len(common) < 64 else (), 1):
+            which += (addresses == address).view(np.int8) * np.int8(number)
+        np.append(MISSING, by_equality(objects[stride * rows])).astype(np.int32).take(
+            which, out=found, mode="clip"
+        )
+        rest = np.flatnonzero(which == 0)
+        found[rest] = by_equality(objects[rest])
+    return _coded(codes, list(code_of))
+
+
+def _from_polars(series: pl.Series, wishes: Wishes) -> Piece:
+    dtype = series.dtype
+    if polars_is_stalled():
+        declared = isinstance(dtype, pl.Enum | pl.Categorical)
+        return replace(
+            _from_objects(np.fromiter(series.to_list(), object)), declared_categories=declared
+        )
+    if dtype == pl.String:
+        return _from_text(series, wishes)
+    if isinstance(dtype, pl.Enum):
+        codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+        return _coded(codes, dtype.categories.to_list(), declared=True)
+    if isinstance(dtype, pl.Categorical):
+        physical, labels = series.to_physical(), series.unique().drop_nulls()
+        lookup = np.full(int(physical.max() or 0) + 2, MISSING, code_type(len(labels)))  # type: ignore[arg-type]
+        lookup[labels.to_physical().to_numpy()] = np.arange(len(labels))
+        codes = lookup.take(physical.fill_null(len(lookup) - 1).to_numpy())
+        return _coded(codes, labels.to_list(), declared=True)
+    if dtype == pl.Boolean:
+        return _coded(series.cast(pl.Int8).fill_null(MISSING).to_numpy(), [False, True])
+    if dtype.is_temporal():
+        if wishes.most_levels >= MAX_LEVELS:
+            return _from_objects(np.array(series.to_list(), object))
+        unit = pl.Duration("us") if dtype in (pl.Duration, pl.Time) else pl.Datetime("us")
+        days = series.cast(unit).to_physical().to_numpy() / _MICROSECONDS_A_DAY
+        return Piece(days, dates=True)
+    if dtype.is_numeric() or dtype == pl.Null:
+        native = dtype.is_integer() and dtype != pl.Int128
+        return _from_numbers((series if native else series.cast(pl.Float64)).to_numpy(), wishes)
+    if dtype == pl.Object:
+        return _from_objects(np.fromiter(series, object))
+    raise TypeError
+
+
+def _from_text(series: pl.Series, wishes: Wishes) -> Piece:
+    values = series.head(_PEEK).drop_nulls().unique()
+    if len(values) > max(wishes.most_levels, 200) and (numbers := _plain_numbers(series, wishes)):
+        return numbers
+    coded = series.cast(pl.Enum(values), strict=False)
+    if coded.null_count() > series.null_count():
+        values = series.drop_nulls().unique()
+        coded = series.cast(pl.Enum(values))
+    codes = coded.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+    return _coded(codes, values.to_list())
+
+
+def _plain_numbers(series: pl.Series, wishes: Wishes) -> Piece | None:
+    """Text in which every value is a bare number or missing: the common case, at Polars' speed."""
+    absent = series.is_in(list(wishes.missing_words)).fill_null(True)
+    if wishes.decimal == ",":
+        series = series.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
+    numbers = series.cast(pl.Float64, strict=False)
+    if not (absent | numbers.is_finite().fill_null(False)).all():
+        return None
+    return Piece(np.where(absent.to_numpy(), np.nan, numbers.to_numpy()))
+
+
+def _from_numbers(numbers: Array, wishes: Wishes) -> Piece:
+    if wishes.most_levels < _PEEK and len(np.unique(numbers[:200])) > wishes.most_levels + 2:
+        return Piece(numbers.astype(np.float64, copy=False))
+    if numbers.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
+            small = numbers.astype(np.int8)
+        numbers = small if (small == numbers).all() else numbers
+    if numbers.dtype.kind != "f" and len(numbers):
+        low, high = int(numbers.min()), int(numbers.max())
+        if high - low < 127:
+            return _coded(numbers - low if low else numbers, list(range(low, high + 1)))
+    values = np.unique(numbers)
+    return _coded(np.searchsorted(values, numbers), values.tolist())
+
+
+def _coded(codes: Array, values: list[Any], declared: bool = False) -> Piece:
+    return Piece(codes.astype(code_type(len(values)), copy=False), values, declared)

@@ -1,0 +1,238 @@
+"""The report of a check, in words that a non-statistician reads in ten seconds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from daglens.errors import counted, listed
+from daglens.views.text.graphs import inseparable_note
+from daglens.views.text.repairs import repairs_text
+from daglens.views.text.words import (
+    View,
+    bullets,
+    formula,
+    grid,
+    p_phrase,
+    p_text,
+    paragraph,
+    percent,
+    sections,
+    shown,
+    the_rest,
+)
+
+if TYPE_CHECKING:
+    from daglens.checking.check import Report
+    from daglens.stats.independence.result import Driver, IndependenceResult
+    from daglens.tables.table import Column
+
+_STRENGTHS = ((0.5, "strong"), (0.3, "moderate"), (0.1, "weak"), (0.0, "very weak"))
+_METHOD_CAVEATS = {
+    "residual test": " So can a jagged effect of the conditioning variables, if rows are few.",
+    "Fisher z": " So can any curved effect, since partial correlation assumes straight lines.",
+    "chi-square": " So can sparse strata, which this textbook test misjudges.",
+    "G": " So can sparse strata, which this textbook test misjudges.",
+}
+
+
+def verdict_sentence(report: Report) -> str:
+    tested = sum(test.p_value is not None for test in report.tests)
+    failed = len(report.violations)
+    only = "the one independence tested"
+    if failed:
+        some = f"{failed:,} of the {tested:,} independences tested fail{'s' * (failed == 1)}"
+        count = some if tested > 1 else f"{only} fails"
+        return f"CONTRADICTED: the data contradicts the diagram; {count}."
+    if tested:
+        none = f"none of the {tested:,} independences tested fails"
+        return f"NOT CONTRADICTED: {none if tested > 1 else f'{only} does not fail'}."
+    if report.tests:
+        return "UNTESTABLE: this table cannot test any independence that the diagram implies."
+    return "UNTESTABLE: the diagram implies no independence among its observed variables."
+
+
+def strength(effect: float) -> str:
+    return next(word for least, word in _STRENGTHS if round(abs(effect), 2) >= least)
+
+
+def violation_sentence(test: IndependenceResult) -> str:
+    s = test.focus or test.statement
+    x, y, given = (sorted(map(shown, side)) for side in (s.x, s.y, s.given))
+    where = f" even at the same {listed(given)}" if given else ""
+    return f"{listed(x)} and {listed(y)} are related{where}."
+
+
+def measures(test: IndependenceResult) -> str:
+    assert test.p_adjusted is not None
+    return (
+        f"Effect {test.effect:.2f} ({strength(test.effect)}), adjusted "
+        f"{p_phrase(test.p_adjusted)}, n = {test.n:,}, {test.method}."
+    )
+
+
+def driver_sentence(report: Report, test: IndependenceResult, driver: Driver) -> str:
+    """Compares rates of the variable that is further downstream, as a reader expects."""
+    statement = test.focus or test.statement
+    (first,), (second,) = sorted([statement.x, statement.y], key=min)
+    cause, effect = (first, driver.x_level, driver.n_x), (second, driver.y_level, driver.n_y)
+    packed = report.graph.packed
+    if packed.depth[packed.index[first]] > packed.depth[packed.index[second]]:
+        cause, effect = effect, cause
+    levels = next(column.levels for column in report.columns if column.name == cause[0])
+    others = "the others"
+    if len(levels) == 2:
+        others = f"those with {cause[0]} = {levels[1 - levels.index(cause[1])]}"
+    rate, other_rate = driver.n_both / cause[2], (effect[2] - driver.n_both) / (driver.n - cause[2])
+    rates = [percent(rate), percent(other_rate)]
+    if rates[0] == rates[1]:
+        rates = [f"{rate:.2%}", f"{other_rate:.2%}"]
+    contrast = (
+        f"{effect[0]} = {effect[1]} for {rates[0]} of those with {cause[0]} = {cause[1]}, "
+        f"against {rates[1]} of {others}."
+    )
+    if not driver.stratum:
+        return contrast
+    where = listed(f"{name} = {level}" for name, level in driver.stratum)
+    return f"Where {where} (n = {driver.n:,}; {percent(driver.share)} of the evidence): {contrast}"
+
+
+def details(report: Report, test: IndependenceResult) -> list[str]:
+    """What a violation looks like in the data."""
+    sentences = [driver_sentence(report, test, driver) for driver in test.drivers]
+    sentences += [f"Pattern: {test.pattern}."] if test.pattern else []
+    return sentences + ([f"This breaks {formula(test.statement)}."] if test.focus else [])
+
+
+def tally_sentence(report: Report) -> str:
+    failed = len(report.violations)
+    untested = sum(test.p_value is None for test in report.tests)
+    return (
+        f"Of {counted(len(report.tests), 'implied independence')}: {failed:,} failed, "
+        f"{len(report.tests) - failed - untested:,} held, {untested:,} could not be tested."
+    )
+
+
+def untestable_reasons(report: Report) -> list[str]:
+    reasons = Counter(test.reason for test in report.tests if test.reason)
+    example = {test.reason: test.statement for test in report.tests}
+    return [
+        f"{formula(example[reason]) if count == 1 else counted(count, 'statement')}: {reason}."
+        for reason, count in reasons.most_common()
+    ]
+
+
+def caveat(report: Report) -> str:
+    if report.violations:
+        dropped = 1 - min(test.n for test in report.violations) / report.total
+        holes = f" Tests that failed left out up to {percent(dropped)} of the rows as incomplete."
+        methods = {test.method.partition(",")[0] for test in report.violations}
+        return (
+            "A failure points to a missing arrow or hidden common cause, or an arrow the wrong way "
+            "round. Clustered rows, a badly measured variable, or dropping incomplete rows can "
+            "also make a true diagram fail."
+            + "".join(text for method, text in _METHOD_CAVEATS.items() if method in methods)
+            + holes * bool(dropped)
+        )
+    if any(test.p_value is not None for test in report.tests):
+        return (
+            "This does not show that the diagram is right: other diagrams imply the same "
+            "independences, and a weak dependence can go unseen."
+        )
+    return "The data says nothing for or against the diagram."
+
+
+def size_phrase(report: Report) -> str:
+    rows = counted(report.rows, "row")
+    return (
+        rows if report.rows == report.total else f"{rows}, counting {report.total:,} observations"
+    )
+
+
+def column_cells(column: Column, width: int = 60) -> list[str]:
+    levels = f"{counted(len(column.levels), 'level')}: {', '.join(column.levels[:30])}"
+    if len(levels) > width:
+        levels = levels[: width - 3] + "..."
+    kind = "identifier" if column.identifier else column.type
+    return [column.name, kind, percent(column.missing), levels if column.levels else ""]
+
+
+def test_cells(test: IndependenceResult) -> list[str]:
+    if test.p_value is None or test.p_adjusted is None:
+        return ["untestable", "", "", "", f"{test.n:,}", "", formula(test.statement)]
+    numbers = [f"{test.effect:.2f}", p_text(test.p_value), p_text(test.p_adjusted), f"{test.n:,}"]
+    return ["FAILS" if test.violated else "holds", *numbers, test.method, formula(test.statement)]
+
+
+def ranked(report: Report) -> list[IndependenceResult]:
+    return sorted(
+        report.tests,
+        key=lambda t: (
+            not t.violated,
+            t.p_value is None,
+            -abs(t.effect),
+            0 if t.violated else t.p_value or 0,
+        ),
+    )
+
+
+def all_tests(report: Report) -> str:
+    heading = ["result", "effect", "p", "adjusted p", "n", "test", "statement"]
+    return "\n".join(grid([heading, *map(test_cells, ranked(report))], right=(1, 2, 3, 4)))
+
+
+def _violations(report: Report, limit: int) -> list[list[str]]:
+    violations = report.violations
+    blocks = []
+    for number, test in enumerate(violations[:limit], 1):
+        sentences = details(report, test)
+        blocks.append(
+            [
+                paragraph(violation_sentence(test), "    ", f"{number:>2}. "),
+                paragraph(measures(test), "    "),
+                *(paragraph(sentence, "      ", "    - ") for sentence in sentences),
+            ]
+        )
+    if len(violations) > 1:
+        blocks[0].insert(0, "Largest effect first (0 is none, 1 is total):")
+    if len(violations) > limit:
+        blocks.append([f"... and {len(violations) - limit:,} more (--all lists them)."])
+    return blocks
+
+
+def report_text(report: Report, limit: int = 5) -> str:
+    columns = [column_cells(column) for column in report.columns]
+    most = max(limit, 30)
+    more = the_rest(columns, most, "columns")
+    return sections(
+        [paragraph(verdict_sentence(report))],
+        *_violations(report, limit),
+        [
+            *([tally_sentence(report)] if report.tests else []),
+            *bullets(untestable_reasons(report), limit),
+            *inseparable_note(report.inseparable),
+        ],
+        [paragraph(caveat(report))],
+        [repairs_text(report.repairs, 3 if limit <= 5 else limit)] if report.violations else [],
+        [
+            f"Data: {size_phrase(report)}. Level {report.alpha:g} over all tests (Holm).",
+            *grid([["variable", "type", "missing", ""], *columns[:most]], right=[2]),
+            *more,
+        ],
+        ["Notices:", *bullets(report.notices, most)] if report.notices else [],
+    )
+
+
+def result_text(test: IndependenceResult) -> str:
+    if test.p_value is None:
+        return paragraph(f"{formula(test.statement)} cannot be tested: {test.reason}.")
+    low, high = test.interval or (0, 0)
+    outcome = "fails" if test.violated else "is not contradicted"
+    return paragraph(
+        f"{formula(test.statement)} {outcome}: {p_phrase(test.p_value)}, effect {test.effect:.2f} "
+        f"(95% interval {low:.2f} to {high:.2f}), n = {test.n:,} ({test.method}, statistic "
+        f"{test.statistic:.5g})."
+    )
+
+
+VIEWS: dict[str, View] = {"Report": report_text, "IndependenceResult": result_text}

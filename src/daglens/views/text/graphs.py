@@ -1,0 +1,202 @@
+"""Answers about a graph's independences, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from daglens.errors import counted, listed
+from daglens.views.text.words import View, braces, commas, formula, paragraph, sections, shown
+
+if TYPE_CHECKING:
+    from daglens.graphs.equivalence.markov import Equivalence, EquivalenceClass
+    from daglens.graphs.factorization import Factorization
+    from daglens.graphs.graph import Graph, Pair
+    from daglens.graphs.separation.explain import Explanation
+    from daglens.graphs.separation.implications import Implications
+    from daglens.graphs.separation.paths import Path
+    from daglens.graphs.separation.separators import LazySets, Separators
+
+SETS_SHOWN, STATEMENTS_SHOWN = 20, 200
+MORE = "... and more: the list is cut short here (--limit shows more)."
+
+
+def cut_short(lines: Iterable[str], limit: int) -> list[str]:
+    remaining = iter(lines)
+    return [*islice(remaining, limit), *(MORE for _ in islice(remaining, 1))]
+
+
+def large(number: int) -> str:
+    return f"{number:,}" if number < 10**30 else f"about {Decimal(number):.1e}"
+
+
+def hidden_note(hidden: Sequence[str]) -> list[str]:
+    note = f"Latents and <-> count here as explicit hidden nodes, as if measured: {listed(hidden)}."
+    return [paragraph(note)] if hidden else []
+
+
+def inseparable_note(pairs: Sequence[Pair]) -> list[str]:
+    if not pairs:
+        return []
+    named = listed([f"({shown(a)}, {shown(b)})" for a, b in pairs], 8)
+    them = "it" if len(pairs) == 1 else "them"
+    return [
+        paragraph(
+            f"{counted(len(pairs), 'pair')} without an edge cannot be tested, since no set of "
+            f"observed variables separates {them}: {named}."
+        )
+    ]
+
+
+def graph_text(graph: Graph) -> str:
+    from daglens.formats.graphs.dagitty import write
+
+    return write(graph).rstrip()
+
+
+def path_reason(path: Path, selected: Collection[str] = ()) -> str:
+    """What each inner node does."""
+    openings = {descent[0]: descent for descent in path.openings}
+
+    def fixed(name: str) -> str:
+        return "selected" if name in selected else "conditioned on"
+
+    def clause(name: str, role: str) -> str:
+        if (descent := openings.get(name)) and len(descent) > 1:
+            return (
+                f"{name} is a collider, opened by its descendant {descent[-1]} "
+                f"({' -> '.join(descent)})"
+            )
+        if descent:
+            return f"{name} is a collider, opened since it is {fixed(name)}"
+        if name not in path.blocked_at:
+            return f"{name} is a {role}"
+        cause = (
+            "neither it nor a descendant is conditioned on"
+            if role == "collider"
+            else f"it is {fixed(name)}"
+        )
+        return f"{name} is a {role}, and blocks since {cause}"
+
+    clauses = "; ".join(map(clause, path.nodes[1:], path.roles))
+    direct = "a hidden common cause" if path.edges == ("<->",) else "a single edge"
+    return clauses or f"{direct}, which nothing can block"
+
+
+def path_lines(path: Path, selected: Collection[str] = ()) -> list[str]:
+    heading = paragraph(path.text, " " * 11, f"  {'open' if path.open else 'blocked':<9}")
+    return [heading, paragraph(path_reason(path, selected), " " * 13)]
+
+
+def separation_sentence(found: Explanation) -> str:
+    ends = f"{commas(found.x)} and {commas(found.y)}"
+    if len(found.x) + len(found.y) > 2:
+        ends = f"{braces(found.x)} and {braces(found.y)}"
+    given = (
+        f"given {commas(found.given) or 'nothing'}{' (marked adjusted)' * found.given_from_marks}"
+    )
+    if found.graph.selected:
+        given += f", in rows selected on {commas(found.graph.selected)}"
+    open_count = sum(path.open for path in found.paths)
+    if found.separated:
+        why = (
+            "every path between them is blocked"
+            if found.paths or found.truncated
+            else "no path joins them"
+        )
+        verdict = f"{ends} are d-separated, and so independent, {given}: {why}."
+    else:
+        least = "at least " * (found.truncated and open_count == len(found.paths))
+        verdict = (
+            f"{ends} may be dependent {given}: "
+            f"{least}{counted(max(open_count, 1), 'path is', 'paths are')} open."
+        )
+    return verdict
+
+
+def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
+    verdict = separation_sentence(found)
+    lines = [
+        line for path in found.paths[:limit] for line in path_lines(path, found.graph.selected)
+    ]
+    return sections(
+        [paragraph(verdict)], lines, [MORE] * (found.truncated or len(found.paths) > limit)
+    )
+
+
+def set_lines(found: LazySets, limit: int, empty: str) -> list[str]:
+    """`empty` says what it means that the empty set works."""
+    sets, more = found.first(limit)
+    lines = [
+        paragraph(braces(one) if one else f"{{}}  The empty set works: {empty}.", "   ", "  ")
+        for one in sets
+    ]
+    return lines + [MORE] * more
+
+
+def separators(found: Separators, limit: int = SETS_SHOWN) -> str:
+    ends = f"{commas(found.x)} from {commas(found.y)}"
+    if found.reason:
+        return f"{paragraph(f'No set separates {ends}.')}\n{paragraph(found.reason)}"
+    lines = set_lines(found, limit, "they are independent as they stand")
+    return "\n".join([paragraph(f"{found.kind.capitalize()} sets that separate {ends}:"), *lines])
+
+
+def implications(found: Implications, limit: int = STATEMENTS_SHOWN) -> str:
+    lines = cut_short(map(formula, found), limit)
+    among = "" if found.kind == "local" else " among its observed variables"
+    selected = f"They hold in rows selected on {commas(found.graph.selected)}."
+    return sections(
+        lines or [f"The diagram implies no independence{among}."],
+        [paragraph(selected)] * bool(lines and found.graph.selected),
+        hidden_note(found.hidden) if found.kind == "local" else inseparable_note(found.inseparable),
+    )
+
+
+def factorization(found: Factorization) -> str:
+    return sections(
+        [paragraph(found.text)],
+        [
+            paragraph(
+                f"Free parameters: {large(found.parameters)}, against "
+                f"{large(found.joint_parameters)} for an unrestricted joint."
+            )
+        ],
+        hidden_note(found.hidden),
+    )
+
+
+def equivalence_class(found: EquivalenceClass, limit: int = 50) -> str:
+    verdict = f"{large(found.size)} diagrams imply the same independences, this one among them."
+    loose = cut_short((f"  {shown(a)} -- {shown(b)}" for a, b in found.undirected), limit)
+    fixed = cut_short((f"  {shown(a)} -> {shown(b)}" for a, b in found.directed), limit)
+    return sections(
+        [verdict if found.undirected else "No other diagram implies the same independences."],
+        ["No test of independence can orient these edges:", *loose] if loose else [],
+        ["These arrows are the same in all of them:", *fixed] if fixed and loose else [],
+        hidden_note(found.hidden),
+    )
+
+
+def equivalence(found: Equivalence) -> str:
+    verdict = "Equivalent: the two diagrams imply the same independences."
+    if found.statement:
+        verdict = (
+            f"Not equivalent: only the {found.holds_in} diagram implies {formula(found.statement)}."
+        )
+    return sections([paragraph(verdict)], hidden_note(found.hidden))
+
+
+VIEWS: dict[str, View] = {
+    "Graph": graph_text,
+    "Statement": formula,
+    "Path": lambda path: path.text,
+    "Explanation": explanation,
+    "Separators": separators,
+    "Implications": implications,
+    "Factorization": factorization,
+    "EquivalenceClass": equivalence_class,
+    "Equivalence": equivalence,
+}

@@ -1,0 +1,214 @@
+"""Models and the answers to queries, as text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from daglens.errors import counted, listed, printable
+from daglens.models.values import conditions_text, value_text
+from daglens.views.text.words import (
+    View,
+    bullets,
+    grid,
+    number,
+    paragraph,
+    sections,
+    shown,
+    the_rest,
+)
+
+_SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
+
+
+def _result(result: Any) -> list[str]:
+    """As a fraction and as a decimal, or as an estimate and its error."""
+    if result is None:
+        return ["undefined", "(this cannot occur)"]
+    if hasattr(result, "slopes"):
+        slopes = [(slope, f" {shown(name)}") for name, slope in result.slopes.items()]
+        return [_polynomial([(result.intercept, ""), *slopes]), ""]
+    if hasattr(result, "standard_error"):
+        return [f"{result:.4g}", f"+/- {result.standard_error:.2g}"]
+    decimal = number(float(result))
+    if (exact := number(result)) == decimal:
+        return [exact, ""]
+    return [exact, f"{'=' if Fraction(decimal) == result else '~'} {decimal}"]
+
+
+def _footer(found: Any) -> list[str]:
+    if found.samples:
+        return [f"Estimated from {found.samples:,} simulated rows; +/- is one standard error."]
+    if found.log_evidence is None:
+        return []
+    tens, rest = divmod(found.log_evidence / math.log(10), 1)
+    chance = number(math.exp(found.log_evidence)) if tens > -300 else f"{10**rest:.6g}e{tens:.0f}"
+    return [f"The evidence has probability {chance} (natural log {found.log_evidence + 0:.6g})."]
+
+
+def answer(found: Any, limit: int = 200) -> str:
+    question = printable(found.question)
+    if found.value is not None:
+        result = [f"{question} = {' '.join(_result(found.value))}".rstrip()]
+    else:
+        names = list(max((row.values for row in found.rows), key=len))
+        rows = [
+            [*(value_text(row.values.get(name, "")) for name in names), *_result(row.result)]
+            for row in found.rows[:limit]
+        ]
+        result = [*grid([[*names, question, ""], *rows]), *the_rest(found.rows, limit, "rows")]
+    return sections(*(_steps(found.steps) if found.steps else ()), result, _footer(found))
+
+
+def _polynomial(terms: Sequence[tuple[Any, str]]) -> str:
+    parts = [
+        f"{'-' if k < 0 else '+'} {name[1:] if name and abs(k) == 1 else number(abs(k)) + name}"
+        for k, name in terms
+        if k
+    ]
+    text = " ".join(parts) or "+ 0"
+    return text[2:] if text[0] == "+" else f"-{text[2:]}"
+
+
+def _steps(steps: Any) -> list[list[str]]:
+    first = [paragraph(f"1. Factorise: {' '.join(steps.factors) or '1'}", "   ", "")]
+    if steps.removed:
+        first.append(
+            paragraph(f"Setting a variable removes its factor: {listed(steps.removed)}.", "   ")
+        )
+    if steps.left_out:
+        first.append(
+            paragraph(f"The factors of {listed(steps.left_out)} sum to 1 and drop out.", "   ")
+        )
+    names = list(steps.terms[0].values)
+    rows = [
+        [
+            f"t{k}",
+            *(value_text(t.values[n]) for n in names),
+            *map(number, t.factors),
+            number(t.product),
+        ]
+        for k, t in enumerate(steps.terms, 1)
+    ]
+    second = ["2. Multiply, for each combination that can occur with the conditions:"]
+    second += grid([["", *names, *steps.factors, "product"], *rows])
+    third = ["3. Add, and divide by the probability of the conditions:"]
+    for q in steps.quotients:
+        above = _polynomial([(times, f"*t{k}") for k, times in q.above])
+        below = " + ".join(f"t{k}" for k in q.below)
+        label = f"{conditions_text(q.values)}: " if q.values else ""
+        sums = f"({above}) / ({below}) = ({number(q.numerator)}) / ({number(q.denominator)})"
+        third.append(paragraph(label + sums, "     ", "   "))
+    return [first, second, third]
+
+
+def marginals(found: Any, limit: int = 100_000) -> str:
+    rows = []
+    for name, distribution in found.distributions.items():
+        if not isinstance(distribution, Mapping):
+            distribution = {"mean": distribution.mean, "variance": distribution.variance}
+        for at, (state, chance) in enumerate(distribution.items()):
+            rows.append([name * (at == 0), value_text(state), *_result(chance)])
+    title = [f"Given {printable(found.condition)}:"] * bool(found.condition)
+    return sections([*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")], _footer(found))
+
+
+def risks(found: Any, limit: int = 200) -> str:
+    def cells(label: str, row: Any) -> list[str]:
+        numbers = row.exposed, row.unexposed, row.ratio, row.difference
+        return [label, *("-" if n is None else " ".join(_result(n)).strip() for n in numbers)]
+
+    arms = [conditions_text({found.exposure: arm}) for arm in (found.exposed, found.unexposed)]
+    rows = [
+        [found.outcome, *arms, "ratio", "difference"],
+        cells("crude", found.crude),
+        *(cells(f"within {conditions_text(row.stratum)}", row) for row in found.strata[:limit]),
+        cells(f"under do({found.exposure})", found.intervention),
+    ]
+    crude, effect = found.crude.difference, found.intervention.difference
+    if hasattr(effect, "standard_error"):
+        return sections([*grid(rows), *the_rest(found.strata, limit, "rows")], [_SIMULATED])
+    biased = crude is not None and not math.isclose(crude, effect, rel_tol=1e-9, abs_tol=1e-12)
+    reading = f"The crude comparison is {'not ' * biased}the effect of setting {found.exposure}."
+    return sections(
+        [*grid(rows), *the_rest(found.strata, limit, "rows")],
+        [paragraph(reading)] * (crude is not None),
+    )
+
+
+def model(found: Any, limit: int = 30) -> str:
+    if found.text is not None:
+        return "\n".join(map(printable, found.text.replace("\t", " ").strip().splitlines()))
+    names = found.graph.nodes
+    parts = [_mechanism(found, name) for name in names[:limit]]
+    more = the_rest(names, limit, "variables")
+    title = (
+        f"A model of {counted(len(names), 'variable')} and "
+        f"{counted(len(found.graph.edges), 'arrow')}."
+    )
+    return sections([title], *parts, more, *(_fit(found) if found.fit else ()))
+
+
+def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
+    mechanism = found.mechanisms[name]
+    if hasattr(mechanism, "terms"):
+        terms = [
+            "",
+            *(
+                f" {shown(p)}" if s is None else f" [{p}={value_text(s)}]"
+                for p, s in mechanism.terms
+            ),
+        ]
+        sums = [_polynomial(list(zip(row, terms, strict=True))) for row in mechanism.coefficients]
+        if mechanism.states is None:
+            return [
+                paragraph(f"{name} = {sums[0]} + Normal(0, {number(mechanism.sd)})", "    ", "")
+            ]
+        return [
+            paragraph(
+                f"log odds of {name}={value_text(state)} against {value_text(mechanism.states[0])} "
+                f"= {text}",
+                "    ",
+                "",
+            )
+            for state, text in zip(mechanism.states[1:], sums, strict=True)
+        ]
+    chances = mechanism.probabilities.reshape(-1, len(mechanism.states))
+    rows = [
+        [*map(value_text, mechanism.combination(at).values()), *(f"{p:.4g}" for p in row)]
+        for at, row in enumerate(chances[:most_rows].tolist())
+    ]
+    head = [*mechanism.parents, *(f"{name}={value_text(state)}" for state in mechanism.states)]
+    title = f"P({name}{' | ' * bool(mechanism.parents)}{', '.join(mechanism.parents)})"
+    return [printable(title), *grid([head, *rows]), *the_rest(chances, most_rows, "rows")]
+
+
+def _fit(found: Any) -> list[list[str]]:
+    fit = found.fit
+    summary = (
+        f"Fitted to {counted(fit.n, 'observation')}: log-likelihood {fit.log_likelihood:,.2f}, "
+        f"{counted(fit.parameters, 'parameter')}, BIC {fit.bic:,.2f} (lower is better)."
+    )
+    unseen = [
+        f"{v.name}: {counted(len(v.unseen_rows), 'combination')} of its parents, such as "
+        f"{conditions_text(found.tables[v.name].combination(v.unseen_rows[0]))}"
+        for v in fit.variables
+        if v.unseen_rows
+    ]
+    notes = [*fit.notices, *(v.notice for v in fit.variables if v.notice)]
+    if short := [f"{v.name} ({v.n:,})" for v in fit.variables if v.n < fit.n]:
+        notes.append(f"Rows with missing values were left out for {listed(short, 8)}.")
+    title = "Never seen in the data, and so given equal probabilities:"
+    return [
+        [paragraph(summary)],
+        [title, *bullets(unseen, 15)] if unseen else [],
+        ["Notes:", *bullets(notes, 15)] if notes else [],
+    ]
+
+
+VIEWS: dict[str, View] = {
+    "Answer": answer,
+    "Marginals": marginals,
+    "RiskComparison": risks,
+    "Model": model,
+}

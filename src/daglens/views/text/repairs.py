@@ -1,0 +1,112 @@
+"""Repairs, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from daglens.errors import counted, listed
+from daglens.views.text.words import View, braces, formula, paragraph, sections
+
+if TYPE_CHECKING:
+    from daglens.checking.repairs.edits import Edit
+    from daglens.checking.repairs.result import Option, Repair, Repairs
+
+CAUTION = (
+    "Repairs are suggestions from the same data. Judge them on subject knowledge, and check the "
+    "edited diagram again, on new data if you can."
+)
+
+
+def edit_phrase(edit: Edit) -> str:
+    return {
+        "add arrow": f"add {edit.tail} -> {edit.head}",
+        "add hidden common cause": f"add a hidden common cause {edit.tail} <-> {edit.head}",
+        "reverse arrow": f"reverse {edit.head} -> {edit.tail}",
+    }[edit.kind]
+
+
+def choice_sentence(repair: Repair) -> str:
+    phrase = listed((edit_phrase(option.edit) for option in repair.options), last="or")
+    return (
+        phrase[0].upper()
+        + phrase[1:]
+        + (" (no data can tell these apart)." if repair.options[1:] else ".")
+    )
+
+
+def explains_sentence(repair: Repair, violations: int, most: int = 2) -> str:
+    count = len(repair.explains)
+    share = (
+        "the violation"
+        if violations == 1
+        else f"{'all' if count == violations else f'{count:,} of the'} {violations:,} violations"
+    )
+    share = share.replace("all 2 ", "both ")
+    named = "; ".join(map(formula, repair.explains[:most])) + "; ..." * (count > most)
+    catch = f" But it implies {formula(repair.breaks[0])}, which fails." if repair.breaks else ""
+    return f"Explains {share}: {named}{'.' * bool(catch)}{catch}"
+
+
+def consequence(option: Option, adjustment: frozenset[str]) -> str:
+    def action(names: frozenset[str]) -> str:
+        return braces(names) if names else "nothing"
+
+    current = (
+        f"adjusting for {action(adjustment)}" if len(adjustment) <= 3 else "your adjustment set"
+    )
+    if option.adjustment_valid:
+        return f"{current} is still valid"
+    instead = (
+        "no set would do"
+        if option.adjust_for is None
+        else f"adjust for {action(option.adjust_for)}"
+    )
+    return f"{current} is NOT valid: {instead}"
+
+
+def consequence_sentences(repair: Repair, adjustment: frozenset[str] | None) -> list[str]:
+    if adjustment is None:
+        return []
+    said = [consequence(option, adjustment) for option in repair.options]
+    if len(set(said)) == 1:
+        return [f"For your effect, {said[0]}."]
+    return [
+        f"If you {edit_phrase(option.edit)}, {text}."
+        for option, text in zip(repair.options, said, strict=True)
+    ]
+
+
+def sequence_sentence(found: Repairs) -> str:
+    left = counted(found.remaining, "violation") if found.remaining else "no violation"
+    if len(found.steps) < 2:
+        return f"The first edit leaves {left}."
+    steps = "; ".join(edit_phrase(step.options[0].edit) for step in found.steps)
+    return f"One edit is not enough. In turn, these leave {left}: {steps}."
+
+
+def repairs_text(found: Repairs, limit: int = 10) -> str:
+    if not found:
+        return (
+            "No allowed edit explains a violation."
+            if found.violations
+            else "There is no violation to repair."
+        )
+    lines = ["What to change, best first:"]
+    for number, repair in enumerate(found[:limit], 1):
+        details = [
+            explains_sentence(repair, found.violations),
+            *consequence_sentences(repair, found.adjustment),
+        ]
+        lines += [
+            paragraph(choice_sentence(repair), "    ", f"{number:>2}. "),
+            *(paragraph(d, "    ") for d in details),
+        ]
+    return sections(lines, [paragraph(sequence_sentence(found))], [paragraph(CAUTION)])
+
+
+VIEWS: dict[str, View] = {
+    "Repairs": repairs_text,
+    "Repair": choice_sentence,
+    "Option": lambda option: edit_phrase(option.edit),
+    "Edit": edit_phrase,
+}

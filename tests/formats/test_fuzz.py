@@ -6,7 +6,7 @@ import random
 import pytest
 
 import daglens as dl
-from daglens.formats.graph_or_model import parse_either
+from daglens.formats.graph_or_model import parse_graph_or_model
 from daglens.formats.graphs.files import FORMATS
 
 from cases import BERKELEY, FLOOD, G11, MODELS
@@ -52,7 +52,12 @@ def test_graphs(format):
     graph = dl.parse_graph(G11).replace(
         exposure="A", positions={n: (k, k % 3) for k, n in enumerate("ABCDEFY")}
     )
-    assert min(outcomes([dl.format_graph(graph, format)], lambda text: str(parse_either(text)))) > 0
+    assert (
+        min(
+            outcomes([dl.format_graph(graph, format)], lambda text: str(parse_graph_or_model(text)))
+        )
+        > 0
+    )
 
 
 @pytest.mark.parametrize("format", ["bif", "xmlbif", "net", "json"])

@@ -9,7 +9,7 @@ from daglens._util.display import Exportable
 from daglens._util.names import Names
 from daglens.checking.power import Power, power
 from daglens.checking.repairs.result import Repairs
-from daglens.checking.repairs.search import Mender
+from daglens.checking.repairs.search import RepairSearch
 from daglens.checking.statements import statements_to_test
 from daglens.graphs.graph import Graph, Pair, packed_form
 from daglens.graphs.knowledge import Knowledge
@@ -38,7 +38,7 @@ class Report(Exportable):
     columns: tuple[Column, ...]
     notices: tuple[str, ...]
     graph: Graph
-    _mender: Mender = field(compare=False)
+    _repair_search: RepairSearch = field(compare=False)
 
     @property
     def violations(self) -> list[IndependenceResult]:
@@ -48,7 +48,7 @@ class Report(Exportable):
     @cached_property
     def repairs(self) -> Repairs:
         """Worked out when first asked for."""
-        return self._mender.repairs()
+        return self._repair_search.repairs()
 
     @cached_property
     def power(self) -> Power:
@@ -57,7 +57,7 @@ class Report(Exportable):
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved report holds its repairs, and none of the rows."""
-        return vars(self) | {"repairs": self.repairs, "_mender": None}
+        return vars(self) | {"repairs": self.repairs, "_repair_search": None}
 
     def __repr__(self) -> str:
         return f"<Report: {self.verdict}, {len(self.violations)} of {len(self.tests)} violated>"
@@ -104,7 +104,7 @@ def check(
         verdict = CONTRADICTED
     else:
         verdict = NOT_CONTRADICTED if any(t.p_value is not None for t in tests) else UNTESTABLE
-    mender = Mender(
+    repair_search = RepairSearch(
         g, table if verdict == CONTRADICTED else None, test, kind, alpha, tests, knowledge
     )
     columns = tuple(table.columns.values())
@@ -119,7 +119,7 @@ def check(
         columns,
         table.notices,
         g,
-        mender,
+        repair_search,
     )
 
 

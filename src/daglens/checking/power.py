@@ -48,6 +48,8 @@ def power(tests: Sequence[IndependenceResult], columns: Sequence[Column], alpha:
         df = np.prod([width[name] for name in part.x | part.y]) if is_regression else test.df
         level = alpha / len(tested) / (len(test.statement.x) * len(test.statement.y))
         shift = chndtrinc(chdtri(df, level), df, 1 - CHANCE)
-        spare = max(test.n - sum(width[name] for name in part.given) - 3, 1)
-        found.append(Detectable(test.statement, test.n, float(np.sqrt(-np.expm1(-shift / spare)))))
+        residual_df = max(test.n - sum(width[name] for name in part.given) - 3, 1)
+        found.append(
+            Detectable(test.statement, test.n, float(np.sqrt(-np.expm1(-shift / residual_df))))
+        )
     return Power(CHANCE, tuple(sorted(found, key=lambda each: -each.effect)))

@@ -65,9 +65,9 @@ def _is_text(argument: str) -> bool:
 
 def load_model_or_graph(argument: str, format: str | None = None) -> "Model | Graph":
     """Whichever the text holds. `format` names a format of graphs."""
-    from daglens.formats.graph_or_model import parse_either, read_either
+    from daglens.formats.graph_or_model import parse_graph_or_model, read_graph_or_model
 
-    return (parse_either if _is_text(argument) else read_either)(argument, format)
+    return (parse_graph_or_model if _is_text(argument) else read_graph_or_model)(argument, format)
 
 
 def load_graph(argument: str, format: str | None = None) -> "Graph":

@@ -15,7 +15,7 @@ Arrow = tuple[int, int]
 KNOWLEDGE, COLLIDER, NO_NEW_COLLIDER, NO_CYCLE, TWO_ROUTES, ROUTE_AROUND, CYCLE = range(7)
 
 
-class Ground(NamedTuple):
+class Justification(NamedTuple):
     """Why an arrow is wanted: the rule, and the other variables that it rests on."""
 
     rule: int
@@ -26,8 +26,10 @@ class Orientation:
     def __init__(self, neighbours: list[set[int]], order_in_time: Collection[Arrow]) -> None:
         """`order_in_time` holds arrows, some through extra nodes, that no chain may run against."""
         self.neighbours, self._order_in_time = neighbours, order_in_time
-        self.grounds: dict[Arrow, Ground] = {}
-        self.conflicts: dict[Arrow, list[tuple[Arrow, Ground]]] = {}  # by their ends, in order
+        self.justifications: dict[Arrow, Justification] = {}
+        self.conflicts: dict[
+            Arrow, list[tuple[Arrow, Justification]]
+        ] = {}  # by their ends, in order
         self._parents: list[set[int]] = [set() for _ in neighbours]
         self._children: list[set[int]] = [set() for _ in neighbours]
         self._free = [set(around) for around in neighbours]  # neither directed nor in conflict
@@ -35,68 +37,74 @@ class Orientation:
     def direct(self, known: Iterable[Iterable[Arrow]], triples: Triples) -> None:
         """`known` has groups of arrows, the surest first."""
         for group in known:
-            self._grant({arrow: Ground(KNOWLEDGE) for arrow in group})
-        wanted: dict[Arrow, Ground] = {}
+            self._grant({arrow: Justification(KNOWLEDGE) for arrow in group})
+        wanted: dict[Arrow, Justification] = {}
         for a, middle, b in sorted(
             triples.colliders, key=lambda t: round(triples.colliders[t][1], 12)
         ):
-            wanted.setdefault((a, middle), Ground(COLLIDER, (b,)))
-            wanted.setdefault((b, middle), Ground(COLLIDER, (a,)))
+            wanted.setdefault((a, middle), Justification(COLLIDER, (b,)))
+            wanted.setdefault((b, middle), Justification(COLLIDER, (a,)))
         self._grant(wanted)
         unsure = triples.unsure()
         while wanted := dict(self._by_rules(unsure)):
             self._grant(wanted)
 
-    def _grant(self, wanted: Mapping[Arrow, Ground]) -> None:
+    def _grant(self, wanted: Mapping[Arrow, Justification]) -> None:
         granted = {}
-        for (tail, head), ground in wanted.items():
-            opposed = wanted.get((head, tail)) or self.grounds.get((head, tail))
+        for (tail, head), justification in wanted.items():
+            opposed = wanted.get((head, tail)) or self.justifications.get((head, tail))
             if opposed:
-                self._conflict((tail, head), ground, ((head, tail), opposed))
+                self._conflict((tail, head), justification, ((head, tail), opposed))
             elif head in self._free[tail]:
-                granted[tail, head] = ground
+                granted[tail, head] = justification
         looping = (
-            arrows_on_cycles([*self.grounds, *granted, *self._order_in_time]) if granted else ()
+            arrows_on_cycles([*self.justifications, *granted, *self._order_in_time])
+            if granted
+            else ()
         )
-        for (tail, head), ground in granted.items():
+        for (tail, head), justification in granted.items():
             if (tail, head) in looping:
-                self._conflict((tail, head), ground, ((head, tail), Ground(CYCLE)))
+                self._conflict((tail, head), justification, ((head, tail), Justification(CYCLE)))
             else:
-                self.grounds[tail, head] = ground
+                self.justifications[tail, head] = justification
                 self._parents[head].add(tail)
                 self._children[tail].add(head)
                 self._settle(tail, head)
 
-    def _conflict(self, arrow: Arrow, ground: Ground, other: tuple[Arrow, Ground]) -> None:
-        self.conflicts[min(arrow), max(arrow)] = sorted([(arrow, ground), other])
+    def _conflict(
+        self, arrow: Arrow, justification: Justification, other: tuple[Arrow, Justification]
+    ) -> None:
+        self.conflicts[min(arrow), max(arrow)] = sorted([(arrow, justification), other])
         self._settle(*arrow)
 
     def _settle(self, one: int, other: int) -> None:
         self._free[one].discard(other)
         self._free[other].discard(one)
 
-    def _by_rules(self, unsure: Collection[tuple[int, int, int]]) -> Iterator[tuple[Arrow, Ground]]:
+    def _by_rules(
+        self, unsure: Collection[tuple[int, int, int]]
+    ) -> Iterator[tuple[Arrow, Justification]]:
         for tail, heads in enumerate(self._free):
             for head in heads:
-                if ground := min(self._grounds_for(tail, head, unsure), default=None):
-                    yield (tail, head), ground
+                if justification := min(self._justifications_for(tail, head, unsure), default=None):
+                    yield (tail, head), justification
 
-    def _grounds_for(
+    def _justifications_for(
         self, tail: int, head: int, unsure: Collection[tuple[int, int, int]]
-    ) -> Iterator[Ground]:
+    ) -> Iterator[Justification]:
         def is_chain_or_fork(a: int, b: int) -> bool:
             return b not in self.neighbours[a] and (a, tail, b) not in unsure
 
         for parent in self._parents[tail]:
             if is_chain_or_fork(parent, head):
-                yield Ground(NO_NEW_COLLIDER, (parent,))
+                yield Justification(NO_NEW_COLLIDER, (parent,))
         for between in self._children[tail] & self._parents[head]:
-            yield Ground(NO_CYCLE, (between,))
+            yield Justification(NO_CYCLE, (between,))
         shared = sorted(self._parents[head] & self.neighbours[tail])
         for one, other in combinations(shared, 2):
             if is_chain_or_fork(one, other):
-                yield Ground(TWO_ROUTES, (one, other))
+                yield Justification(TWO_ROUTES, (one, other))
         for between in shared:
             for start in self._parents[between] & self.neighbours[tail]:
                 if is_chain_or_fork(start, head):
-                    yield Ground(ROUTE_AROUND, (start, between))
+                    yield Justification(ROUTE_AROUND, (start, between))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from daglens._util.display import Displayable
 from daglens.discovery import orientation as rules
 from daglens.discovery.colliders import Triples
-from daglens.discovery.orientation import Arrow, Ground, Orientation
+from daglens.discovery.orientation import Arrow, Justification, Orientation
 from daglens.discovery.skeleton import Skeleton
 from daglens.errors import listed
 
@@ -37,7 +37,7 @@ class Reason(Displayable):
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class SearchRecord:
     """All that the search found, by the variables' numbers."""
 
     names: Sequence[str]
@@ -61,17 +61,19 @@ class Evidence:
             return Reason(
                 pair, ABSENT, "no set separates them, but both arrows are forbidden", largest
             )
-        arrow = next((each for each in ((a, b), (b, a)) if each in self.orientation.grounds), None)
+        arrow = next(
+            (each for each in ((a, b), (b, a)) if each in self.orientation.justifications), None
+        )
         ends = (self.names[arrow[0]], self.names[arrow[1]]) if arrow else pair
         if sides := self.orientation.conflicts.get((a, b)):
-            wishes = (
+            claims = (
                 f"{self.names[t]} -> {self.names[h]} is wanted, as {self._words((t, h), g)}"
                 for (t, h), g in sides
             )
-            return Reason(ends, CONFLICT, "; and ".join(wishes), largest)
+            return Reason(ends, CONFLICT, "; and ".join(claims), largest)
         if arrow:
             return Reason(
-                ends, DIRECTED, self._words(arrow, self.orientation.grounds[arrow]), largest
+                ends, DIRECTED, self._words(arrow, self.orientation.justifications[arrow]), largest
             )
         text = "no set separates them" if largest is not None else "the pair could not be tested"
         return Reason(pair, UNDIRECTED, f"{text}, and nothing settles the direction", largest)
@@ -81,11 +83,11 @@ class Evidence:
             f"given {listed(self.names[member] for member in given)}" if given else "between them"
         )
 
-    def _words(self, arrow: Arrow, ground: Ground) -> str:
-        tail, head, *others = (self.names[member] for member in (*arrow, *ground.others))
-        if ground.rule != rules.COLLIDER:
-            return _WORDS[ground.rule].format(*others, tail=tail, head=head)
-        a, b = sorted((arrow[0], ground.others[0]))
+    def _words(self, arrow: Arrow, justification: Justification) -> str:
+        tail, head, *others = (self.names[member] for member in (*arrow, *justification.others))
+        if justification.rule != rules.COLLIDER:
+            return _WORDS[justification.rule].format(*others, tail=tail, head=head)
+        a, b = sorted((arrow[0], justification.others[0]))
         apart, joined = self.triples.colliders[a, arrow[1], b]
         given = self.skeleton.given(a, b)
         return (

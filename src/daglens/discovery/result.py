@@ -6,7 +6,7 @@ from functools import cached_property
 
 from daglens._util.display import Displayable
 from daglens.discovery.comparison import Comparison, compare
-from daglens.discovery.reasons import Evidence, Reason
+from daglens.discovery.reasons import Reason, SearchRecord
 from daglens.errors import DaglensError, listed, unknown_name
 from daglens.graphs.equivalence.extension import completed
 from daglens.graphs.graph import Graph, Pair
@@ -38,7 +38,7 @@ class Discovery(Displayable):
     notices: tuple[str, ...]
     stability: Mapping[Pair, Stability] | None
     tests: int = field(compare=False)
-    _evidence: Evidence = field(compare=False)
+    _record: SearchRecord = field(compare=False)
     _order_in_time: tuple[Pair, ...] = field(compare=False)
 
     def why(self, a: str, b: str) -> Reason:
@@ -48,7 +48,7 @@ class Discovery(Displayable):
                 raise unknown_name(name, self.nodes, "variable", "The result")
         if a == b:
             raise DaglensError("Name two different variables.")
-        return self._evidence.reason(self._numbers[a], self._numbers[b])
+        return self._record.reason(self._numbers[a], self._numbers[b])
 
     def member(self, force: bool = False) -> Graph:
         """One DAG of the class, for `check` and `fit`. Its choice among the others means nothing.

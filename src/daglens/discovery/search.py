@@ -12,7 +12,7 @@ from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set
 from daglens.discovery.colliders import classify
 from daglens.discovery.orientation import Arrow, Orientation
-from daglens.discovery.reasons import Evidence
+from daglens.discovery.reasons import SearchRecord
 from daglens.discovery.result import Discovery, Stability
 from daglens.discovery.skeleton import Tester, find_skeleton
 from daglens.errors import DaglensError, DataError, LimitError, listed, require_whole
@@ -78,18 +78,18 @@ def discover(
     report = progress or (lambda *_: None)
     search = _Search(names, knowledge, alpha, max_given)
     tester: Tester = BulkTester(table, names, test, alpha) if table else _Oracle(data, names)
-    evidence = search.run(tester, report)
+    record = search.run(tester, report)
     stability = None
     if table and resamples:
         halves = (BulkTester(half, names, test, alpha) for half in table.halves(resamples, seed))
         stability = _stability(search, halves, lambda done: report(done, resamples))
-    directed, undirected = _edges(evidence)
-    skeleton = evidence.skeleton
+    directed, undirected = _edges(record)
+    skeleton = record.skeleton
     return Discovery(
         tuple(names),
         _named(names, directed),
         _named(names, undirected),
-        _named(names, evidence.orientation.conflicts),
+        _named(names, record.orientation.conflicts),
         _named(
             names,
             (e for e in (*directed, *undirected) if math.isnan(skeleton.p.item(min(e), max(e)))),
@@ -99,10 +99,10 @@ def discover(
         table.total if table else 0,
         skeleton.depth,
         skeleton.limited,
-        (*notices, *search.overruled(evidence)),
+        (*notices, *search.overruled(record)),
         stability,
         skeleton.tests,
-        evidence,
+        record,
         tuple(knowledge.order_in_time()),
     )
 
@@ -161,7 +161,7 @@ class _Search:
             for a, b in knowledge.order_in_time()
         ]
 
-    def run(self, tester: Tester, progress: Progress) -> Evidence:
+    def run(self, tester: Tester, progress: Progress) -> SearchRecord:
         names, permits = self.names, self.knowledge.permits
         skeleton = find_skeleton(tester, self._kept, self.alpha, self.max_given, progress)
         neighbours: list[set[int]] = [set() for _ in names]
@@ -175,16 +175,18 @@ class _Search:
         orientation = Orientation(neighbours, self._order)
         required = [edge for edge in known if self._kept[edge]]
         orientation.direct([required, known], triples)
-        return Evidence(names, skeleton, triples, orientation, [tester.method([n]) for n in names])
+        return SearchRecord(
+            names, skeleton, triples, orientation, [tester.method([n]) for n in names]
+        )
 
-    def overruled(self, evidence: Evidence) -> list[str]:
+    def overruled(self, record: SearchRecord) -> list[str]:
         if not self.knowledge.forbidden:
             return []
-        pairs = np.argwhere(np.triu(evidence.skeleton.adjacent)).tolist()
+        pairs = np.argwhere(np.triu(record.skeleton.adjacent)).tolist()
         apart = [
             f"{self.names[a]} and {self.names[b]}"
             for a, b in pairs
-            if b not in evidence.orientation.neighbours[a]
+            if b not in record.orientation.neighbours[a]
         ]
         return [
             f"No set separates {pair}, but both arrows between them are forbidden."
@@ -192,8 +194,8 @@ class _Search:
         ]
 
 
-def _edges(evidence: Evidence) -> tuple[list[Arrow], list[Arrow]]:
-    arrows, neighbours = evidence.orientation.grounds, evidence.orientation.neighbours
+def _edges(record: SearchRecord) -> tuple[list[Arrow], list[Arrow]]:
+    arrows, neighbours = record.orientation.justifications, record.orientation.neighbours
     pairs = ((a, b) for a, around in enumerate(neighbours) for b in around if a < b)
     return list(arrows), [pair for pair in pairs if pair not in arrows and pair[::-1] not in arrows]
 

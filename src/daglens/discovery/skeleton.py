@@ -17,9 +17,9 @@ from daglens.kernels.graphs.subsets import next_subsets
 
 # Without a limit on the size of sets, a search may spend the most of these three.
 _BUDGET, _TESTS_FOR_A_PAIR, _FEWEST_TESTS = 20e6, 30, 20_000  # the first is in microseconds
-_WAVE = 500_000  # the most tests asked for at once
+_MOST_TESTS_AT_ONCE = 500_000  # the most tests asked for at once
 _EDGES_AT_ONCE = 8_192
-_WAVE_TIME = 2e6  # microseconds
+_MICROSECONDS_AT_ONCE = 2e6  # microseconds
 
 
 class Tester(Protocol):
@@ -60,7 +60,7 @@ def find_skeleton(
     largest, strengths = (np.zeros(kept.shape, np.float32) for _ in range(2))
     sizes, places = np.zeros(kept.shape, np.uint16), np.zeros(kept.shape, np.uint32)
     found = Skeleton(~np.eye(count, dtype=bool), largest, sizes, places)
-    most = int(min(_WAVE, max(_WAVE_TIME / tester.cost, 2 * count)))
+    most = int(min(_MOST_TESTS_AT_ONCE, max(_MICROSECONDS_AT_ONCE / tester.cost, 2 * count)))
     pairs = np.argwhere(np.triu(found.adjacent)).astype(np.int32, order="C")
     for start in range(0, len(pairs), most):
         p, strength = tester(part := pairs[start : start + most])

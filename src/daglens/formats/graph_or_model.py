@@ -30,7 +30,7 @@ def is_model(text: str) -> bool:
     return bool(_DRAW.search(code)) and "->" not in code and bool(re.search("<-|[=~\u2190]", code))
 
 
-def parse_either(text: str, graph_format: str | None = None) -> "Model | Graph":
+def parse_graph_or_model(text: str, graph_format: str | None = None) -> "Model | Graph":
     if graph_format or not is_model(text):
         return parse_graph(text, graph_format)
     from daglens.formats.models.files import parse_model
@@ -38,7 +38,7 @@ def parse_either(text: str, graph_format: str | None = None) -> "Model | Graph":
     return parse_model(text)
 
 
-def read_either(path: PathLike, graph_format: str | None = None) -> "Model | Graph":
+def read_graph_or_model(path: PathLike, graph_format: str | None = None) -> "Model | Graph":
     text = read_text(path, MAX_GRAPH_BYTES)
     with located_in(path):
-        return parse_either(text, graph_format or format_by_name(path))
+        return parse_graph_or_model(text, graph_format or format_by_name(path))

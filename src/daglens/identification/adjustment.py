@@ -14,7 +14,7 @@ from daglens.errors import listed, require_choice
 from daglens.graphs.graph import Graph
 from daglens.graphs.separation.d_separation import checked_sets
 from daglens.graphs.separation.paths import COLLIDER, Path, PathFinder
-from daglens.graphs.separation.separator_search import Cutting
+from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.graphs.separation.separators import LazySets, why_unclosable
 from daglens.identification.alternatives import Alternatives, alternatives
 from daglens.identification.effect import DIRECT, TOTAL, Effect
@@ -30,23 +30,23 @@ class AdjustmentSets(LazySets):
     effect: Effect
     kind: str
     include: frozenset[str]
-    _cutting: Cutting
+    _search: SeparatorSearch
     _spoilers: list[str]  # what must be conditioned on, and yet may not be
 
     def _listing(self) -> Iterator[frozenset[str]]:
         if self._spoilers:
             return iter(())
         if self.kind == "optimal":
-            return iter([] if self._cutting.nearest() is None else [self._optimal])
-        return self._cutting.minimal() if self.kind == "minimal" else self._cutting.every()
+            return iter([] if self._search.nearest() is None else [self._optimal])
+        return self._search.minimal() if self.kind == "minimal" else self._search.every()
 
     @cached_property
     def _optimal(self) -> frozenset[str]:
         """Take all that says nothing more about the exposure; keep what the outcome touches."""
-        effect, cutting, packed = self.effect, self._cutting, self.effect.noncausal
-        given = cutting.ancestral
+        effect, search, packed = self.effect, self._search, self.effect.noncausal
+        given = search.ancestral
         harmless = ~packed.connected(effect.x, given) & ~packed.descendants(effect.y)
-        given = given | cutting.optional & harmless
+        given = given | search.optional & harmless
         return self.include | packed.named(
             given & packed.connected(effect.y, given) & ~packed.selected
         )
@@ -63,7 +63,7 @@ class AdjustmentSets(LazySets):
         if not (parents & ~effect.forbidden & ~effect.x & effect.unmeasured).any():
             return True  # it is the optimum of the graph with nothing hidden
         single = len(effect.exposure) == len(effect.outcome) == 1
-        return single and not (self._cutting.optional & ~self._cutting.ancestral).any()
+        return single and not (self._search.optional & ~self._search.ancestral).any()
 
     @property
     def reason(self) -> str | None:
@@ -71,19 +71,19 @@ class AdjustmentSets(LazySets):
             return _spoiled(self.effect, self._spoilers)
         if self:
             return None
-        return why_unclosable(self._cutting.obstacle(), self._cutting, self.effect.why_barred)
+        return why_unclosable(self._search.obstacle(), self._search, self.effect.why_barred)
 
     @cached_property
     def open_paths(self) -> tuple[Path, ...]:
         """The first of the non-causal paths that stay open whatever is adjusted for."""
-        return () if self._spoilers else tuple(islice(self._cutting.unclosable(), _MOST_PATHS))
+        return () if self._spoilers else tuple(islice(self._search.unclosable(), _MOST_PATHS))
 
     @property
     def remedies(self) -> frozenset[str]:
         """The variables of which any one, if it were measured, would give a valid set."""
         candidates = self.effect.unmeasured & ~self.effect.forbidden
         return (
-            self._cutting.remedies(self.open_paths[0], candidates)
+            self._search.remedies(self.open_paths[0], candidates)
             if self.open_paths
             else frozenset()
         )
@@ -143,7 +143,7 @@ def adjustment_sets(
     asked = Effect.of(g, exposure, outcome, effect, measured)
     required = _conditions(asked, include, "include") - g.selected
     spoilers = asked.spoiling_selection + _barred(asked, required)
-    return AdjustmentSets(asked, kind, required, asked.cutting(required), spoilers)
+    return AdjustmentSets(asked, kind, required, asked.search(required), spoilers)
 
 
 def check_adjustment(

@@ -12,7 +12,7 @@ from daglens._util.display import Displayable
 from daglens._util.names import Names
 from daglens.errors import DaglensError
 from daglens.graphs.graph import Graph
-from daglens.graphs.separation.separator_search import Cutting
+from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.identification.effect import TOTAL, Effect
 
 _BRANCHES_PER_SET = 50  # bounds the search behind a display, which can be exponential
@@ -82,7 +82,9 @@ def _instruments(effect: Effect) -> Iterator[Instrument]:
         return
     barred = effect.forbidden | effect.unmeasured | effect.x | effect.y
     for name in sorted(packed.named(~barred & ~packed.selected)):
-        cut = Cutting.between(effect.noncausal, effect.outcome, [name], barred=barred).nearest()
+        cut = SeparatorSearch.between(
+            effect.noncausal, effect.outcome, [name], barred=barred
+        ).nearest()
         if cut is not None:
             given = packed.named(cut)
             if packed.connected(effect.x, packed.mask(given))[packed.index[name]]:

@@ -17,7 +17,7 @@ from daglens.graphs.graph import Graph, packed_form
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.d_separation import checked_sets
 from daglens.graphs.separation.paths import PathFinder
-from daglens.graphs.separation.separator_search import Cutting
+from daglens.graphs.separation.separator_search import SeparatorSearch
 
 TOTAL, DIRECT = "total", "direct"
 
@@ -69,9 +69,9 @@ class Effect:
         packed = self.graph.packed
         return sorted(packed.named(packed.selected & self.forbidden)) if self.graph.selected else []
 
-    def cutting(self, include: frozenset[str] = frozenset()) -> Cutting:
+    def search(self, include: frozenset[str] = frozenset()) -> SeparatorSearch:
         barred = self.forbidden | self.unmeasured
-        return Cutting.between(self.noncausal, self.exposure, self.outcome, include, barred)
+        return SeparatorSearch.between(self.noncausal, self.exposure, self.outcome, include, barred)
 
     def why_barred(self, name: str) -> str:
         """Completes a sentence on why a variable cannot be adjusted for."""

@@ -132,16 +132,16 @@ def make_app(
                 return JSONResponse({"error": str(error)}, 413)
 
         def take() -> dict[str, Any]:
-            spare: Path | None = path
+            obsolete: Path | None = path
             try:
                 if request.path_params["kind"] != "table":
                     return drawing_api.open_file(path)
                 found = Workbench(path, name).columns({})
-                spare, bench.path, bench.name = bench.path, path, name
+                obsolete, bench.path, bench.name = bench.path, path, name
                 return found
             finally:
-                if spare and spare.parent == folder:
-                    spare.unlink(missing_ok=True)
+                if obsolete and obsolete.parent == folder:
+                    obsolete.unlink(missing_ok=True)
 
         return await _answer(take, path, name)
 

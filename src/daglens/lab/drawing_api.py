@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from daglens.errors import CycleError, listed
-from daglens.formats.graph_or_model import read_either
+from daglens.formats.graph_or_model import read_graph_or_model
 from daglens.formats.graphs.files import FORMATS, format_graph, parse_graph, parts_lost
 from daglens.graphs.graph import Graph
 from daglens.lab import snippets
@@ -51,4 +51,4 @@ def opened(found: Any) -> dict[str, Any]:
 
 
 def open_file(path: Path) -> dict[str, Any]:
-    return opened(read_either(path))
+    return opened(read_graph_or_model(path))

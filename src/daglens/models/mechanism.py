@@ -12,7 +12,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.errors import DaglensError, NotExactError, counted, quoted
 from daglens.kernels.models.draws import SCALE
-from daglens.models.linear_forms import Form
+from daglens.models.linear_forms import LinearForm
 from daglens.models.values import (
     Condition,
     Number,
@@ -24,13 +24,13 @@ from daglens.models.values import (
 )
 
 States = tuple[Value, ...]
-Outcomes = dict[Any, Number]  # the probability of each value, or of each `Form`
+Outcomes = dict[Any, Number]  # the probability of each value, or of each `LinearForm`
 MAX_STATES = 100_000
 MAX_TABLE_CELLS = 50_000_000
 
 
 @dataclass
-class Effort:
+class Evaluation:
     """What an exact evaluation may do, and what it has done."""
 
     linear: bool = False  # whether finite draws become sources of noise, and not branches
@@ -63,8 +63,8 @@ class Mechanism:
     states: States | None  # None unless they are known without looking at the parents
     whole = False  # for one without states: whether it gives whole numbers
 
-    def outcomes(self, values: Mapping[str, Any], effort: Effort) -> Outcomes:
-        """The exact distribution when each parent is a value or a `Form`."""
+    def outcomes(self, values: Mapping[str, Any], evaluation: Evaluation) -> Outcomes:
+        """The exact distribution when each parent is a value or a `LinearForm`."""
         raise NotImplementedError
 
     def draw(self, rows: Rows, random: np.random.Generator) -> Array:
@@ -148,8 +148,8 @@ class ProbabilityTable(Mechanism):
         codes = np.unravel_index(row, [len(states) for states in self.parent_states] or 1)
         return {p: s[c] for p, s, c in zip(self.parents, self.parent_states, codes, strict=False)}
 
-    def outcomes(self, values: Mapping[str, Any], effort: Effort) -> Outcomes:
-        if any(isinstance(values[parent], Form) for parent in self.parents):
+    def outcomes(self, values: Mapping[str, Any], evaluation: Evaluation) -> Outcomes:
+        if any(isinstance(values[parent], LinearForm) for parent in self.parents):
             raise NotExactError("its table is not linear")
         at = (s.index(values[p]) for p, s in zip(self.parents, self.parent_states, strict=True))
         row = self.probabilities[(*at, ...)].tolist()

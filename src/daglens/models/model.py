@@ -12,7 +12,7 @@ from daglens.models.fitting.summary import Fit
 from daglens.models.inference.network import Network
 from daglens.models.mechanism import (
     MAX_STATES,
-    Effort,
+    Evaluation,
     Mechanism,
     ProbabilityTable,
     States,
@@ -77,12 +77,14 @@ class Model(Displayable):
                 table = before.tables[name]
                 self.faults[name] = before.faults[name]
             elif len(known) == len(mechanism.parents):
-                effort = Effort(steps_left=(allowed := min(steps_left, _STEPS_FOR_A_VARIABLE)))
+                evaluation = Evaluation(
+                    steps_left=(allowed := min(steps_left, _STEPS_FOR_A_VARIABLE))
+                )
                 try:
-                    table, self.faults[name] = tabulate(mechanism, known, effort)
+                    table, self.faults[name] = tabulate(mechanism, known, evaluation)
                 except NotExactError as reason:
                     self.too_large[name] = str(reason)
-                steps_left -= allowed - max(effort.steps_left, 0)
+                steps_left -= allowed - max(evaluation.steps_left, 0)
             elif mechanism.whole and (vast := self.too_large.keys() & mechanism.parents):
                 self.too_large[name] = f"its parent {min(vast)} has too many values to list"
             is_finite = self.finite.issuperset(mechanism.parents)

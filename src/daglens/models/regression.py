@@ -9,11 +9,11 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import NotExactError
-from daglens.models.linear_forms import Form, Linear, normal_source, plus
-from daglens.models.mechanism import Effort, Mechanism, Outcomes, Rows, States
+from daglens.models.linear_forms import Linear, LinearForm, plus, standard_normal
+from daglens.models.mechanism import Evaluation, Mechanism, Outcomes, Rows, States
 from daglens.models.values import Value
 
-Term = tuple[str, Value | None]  # a numeric parent, or one state of a categorical parent
+Predictor = tuple[str, Value | None]  # a numeric parent, or one state of a categorical parent
 
 
 def softmax(logits: Array) -> Array:
@@ -32,22 +32,22 @@ class Regression(Mechanism):
     """
 
     parents: tuple[str, ...]
-    terms: tuple[Term, ...]
+    terms: tuple[Predictor, ...]
     coefficients: tuple[tuple[float, ...], ...]
     sd: float = 0.0
     states: States | None = None
 
-    def outcomes(self, values: Mapping[str, Any], effort: Effort) -> Outcomes:
+    def outcomes(self, values: Mapping[str, Any], evaluation: Evaluation) -> Outcomes:
         inputs = [values[p] if state is None else values[p] == state for p, state in self.terms]
         if self.states is None:
             intercept, *slopes = self.coefficients[0]
-            total: Linear = plus(intercept, Form(0, {normal_source(): 1}), self.sd)
+            total: Linear = plus(intercept, LinearForm(0, {standard_normal(): 1}), self.sd)
             for slope, term in zip(slopes, inputs, strict=True):
                 total = plus(total, term, slope)
             return {total: 1}
-        if any(isinstance(term, Form) for term in inputs):
+        if any(isinstance(term, LinearForm) for term in inputs):
             raise NotExactError("it is logistic in a continuous variable")
-        effort.rounded = True
+        evaluation.rounded = True
         chances = softmax(self._matrix @ np.array([1, *inputs], float)).tolist()
         return dict(zip(self.states, chances, strict=True))
 

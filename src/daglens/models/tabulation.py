@@ -9,8 +9,8 @@ import numpy as np
 
 from daglens.errors import NotExactError, ParseError
 from daglens.models.language.exact import MAX_EXACT_SUPPORT, TooManyValuesError
-from daglens.models.linear_forms import Form
-from daglens.models.mechanism import Effort, Mechanism, Outcomes, ProbabilityTable, States
+from daglens.models.linear_forms import LinearForm
+from daglens.models.mechanism import Evaluation, Mechanism, Outcomes, ProbabilityTable, States
 from daglens.models.values import snapped
 
 MAX_ROWS = 20_000
@@ -19,7 +19,7 @@ _ROWS_CHECKED = 256  # of a continuous variable, which has no table but may have
 
 
 def tabulate(
-    mechanism: Mechanism, parent_states: Sequence[States], effort: Effort
+    mechanism: Mechanism, parent_states: Sequence[States], evaluation: Evaluation
 ) -> tuple[ProbabilityTable | None, dict[int, ParseError]]:
     """The table, None for a continuous variable, and the rows in which the mechanism fails.
 
@@ -35,9 +35,9 @@ def tabulate(
     for number, values in enumerate(itertools.product(*parent_states)):
         try:
             rows.append(
-                mechanism.outcomes(dict(zip(mechanism.parents, values, strict=True)), effort)
+                mechanism.outcomes(dict(zip(mechanism.parents, values, strict=True)), evaluation)
             )
-            continuous |= Form in map(type, rows[-1])
+            continuous |= LinearForm in map(type, rows[-1])
         except ParseError as fault:
             rows.append({})
             faults[number] = fault
@@ -54,17 +54,19 @@ def tabulate(
     state_of: dict[Any, Any] = {}
     for value in mechanism.states or sorted(set().union(*rows)):
         last = next(reversed(state_of.values()), value)
-        state_of[value] = snapped(value, last) if effort.rounded and not mechanism.states else value
+        state_of[value] = (
+            snapped(value, last) if evaluation.rounded and not mechanism.states else value
+        )
     states = tuple(dict.fromkeys(state_of.values()))
     if len(states) > MAX_EXACT_SUPPORT or len(states) * count > _MOST_CELLS:
         raise TooManyValuesError(f"its table would have {len(states) * count:,} cells")
     place = {state: at for at, state in enumerate(states)}
-    cells = np.zeros((count, len(states)), float if effort.rounded else object)
+    cells = np.zeros((count, len(states)), float if evaluation.rounded else object)
     for number, row in enumerate(rows):
         for value, chance in (row or {states[0]: 1}).items():
             at = number, place[state_of[value]]
             cells[at] = cells[at] + chance if cells[at] else chance
     cells.flags.writeable = False
     table = ProbabilityTable(states, cells.reshape(*map(len, parent_states), -1), mechanism.parents)
-    table.parent_states, table.rounded = parent_states, effort.rounded
+    table.parent_states, table.rounded = parent_states, evaluation.rounded
     return table, faults

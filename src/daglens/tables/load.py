@@ -15,12 +15,12 @@ from daglens._util.threads import in_threads
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
 from daglens.tables.matching import loose, match_columns, renamed
 from daglens.tables.options import NUMERIC, TableOptions
-from daglens.tables.readers.opening import open_source
-from daglens.tables.readers.raw_table import Source
+from daglens.tables.readers.opening import open_table
+from daglens.tables.readers.raw_table import RawTable
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import Table
 from daglens.tables.typing.builder import ColumnBuilder, Locate
-from daglens.tables.typing.chunks import Piece
+from daglens.tables.typing.chunks import Chunk
 
 MAX_OBSERVATIONS = 10**12
 
@@ -40,18 +40,18 @@ def load_table(
         raise DataError(f"{quoted(options.counts)} cannot be both a variable and the counts.")
     with _library_errors(data):
         hints = [*(variables or ()), *filter(None, [options.counts]), *(options.rename or ())]
-        source = open_source(data, hints, options)
-        if not source.header:
+        raw = open_table(data, hints, options)
+        if not raw.header:
             raise DataError("The table is empty: it has no columns.")
         if variables is None:
-            variables = sorted(_all_variables(source.header, options, most_columns))
-        options = replace(options, decimal=options.decimal or source.decimal)
-        return _read(source, variables, options, advice)
+            variables = sorted(_all_variables(raw.header, options, most_columns))
+        options = replace(options, decimal=options.decimal or raw.decimal)
+        return _read(raw, variables, options, advice)
 
 
 def column_names(data: Any, options: TableOptions, most: int) -> list[str]:
     with _library_errors(data):
-        return _all_variables(open_source(data, [], options).header, options, most)
+        return _all_variables(open_table(data, [], options).header, options, most)
 
 
 def _all_variables(header: Sequence[str], options: TableOptions, most: int) -> list[str]:
@@ -72,25 +72,25 @@ def _library_errors(data: Any) -> Iterator[None]:
         raise DataError(f"Cannot read {what}: {str(error).splitlines()[0]}") from None
 
 
-def _read(source: Source, variables: Sequence[str], options: TableOptions, advice: str) -> Table:
-    positions, notices = match_columns(variables, source.header, options.rename or {}, advice)
-    sources = {name: source.header[position] for name, position in positions.items()}
+def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice: str) -> Table:
+    positions, notices = match_columns(variables, raw.header, options.rename or {}, advice)
+    sources = {name: raw.header[position] for name, position in positions.items()}
     wanted = list(positions.values())
     if options.counts is not None:
-        free = ["" if at in wanted else name for at, name in enumerate(source.header)]
+        free = ["" if at in wanted else name for at, name in enumerate(raw.header)]
         if loose(options.counts) not in map(loose, free):
             raise unknown_name(
                 options.counts, list(filter(None, free)), "column of counts", "The table"
             )
         wanted += match_columns([options.counts], free, {}, "")[0].values()
-    store = Store(bounded=source.streamed)
-    types = _asked_types(options, sources, source.header)
+    store = Store(bounded=raw.streamed)
+    types = _asked_types(options, sources, raw.header)
     builders = [
         ColumnBuilder(name, sources[name], types.get(name), options, store) for name in variables
     ]
     count_batches: list[Stored] = []
     rows = total = 0
-    for batch in source.batches(wanted) if wanted else ():
+    for batch in raw.batches(wanted) if wanted else ():
         locate = partial(_where, rows, batch.lines)
         counts, lengths = None, {}
         if options.counts is not None:
@@ -102,8 +102,8 @@ def _read(source: Source, variables: Sequence[str], options: TableOptions, advic
             partial(b.add, column, counts, locate)
             for b, column in zip(builders, batch.columns, strict=False)
         ]
-        large = source.streamed or getattr(batch.columns[0], "shape", (0,))[:1] >= (30_000,)
-        large &= not isinstance(batch.columns[0], Piece)  # little is left to do with those
+        large = raw.streamed or getattr(batch.columns[0], "shape", (0,))[:1] >= (30_000,)
+        large &= not isinstance(batch.columns[0], Chunk)  # little is left to do with those
         lengths |= zip(sources.values(), in_threads(lambda job: job(), jobs, large), strict=True)
         rows += _common_length(lengths)
     if options.counts is None:
@@ -111,20 +111,20 @@ def _read(source: Source, variables: Sequence[str], options: TableOptions, advic
     if total == 0 and wanted:
         raise DataError(f"The table is empty: {'every count is 0' if rows else 'it has no rows'}.")
     columns = list(in_threads(ColumnBuilder.finish, builders, rows >= 200_000))
-    if holed := [builder for builder in builders if builder.labels_read_as_missing]:
-        words = sorted(set().union(*(builder.labels_read_as_missing for builder in holed)))
-        names = listed((builder.name for builder in holed), 6)
+    if incomplete := [builder for builder in builders if builder.labels_read_as_missing]:
+        words = sorted(set().union(*(builder.labels_read_as_missing for builder in incomplete)))
+        names = listed((builder.name for builder in incomplete), 6)
         notices.append(f"{listed(map(quoted, words), last='or')} is read as missing in {names}.")
     if options.counts is None:
         used = set(wanted)
-        notices += counts_notices(n for at, n in enumerate(source.header) if at not in used)
+        notices += counts_notices(n for at, n in enumerate(raw.header) if at not in used)
     return Table(
         {column.name: column for column in columns},
         {builder.name: builder.encoded for builder in builders},
         None if options.counts is None else count_batches,
         rows,
         total,
-        (*source.notices, *notices, *(note for builder in builders for note in builder.notices)),
+        (*raw.notices, *notices, *(note for builder in builders for note in builder.notices)),
     )
 
 

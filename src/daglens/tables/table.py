@@ -61,12 +61,12 @@ class Table:
         return np.asarray(data >= 0 if self.columns[name].categorical else ~np.isnan(data))
 
     @cached_property
-    def _holed(self) -> frozenset[str]:
+    def _incomplete(self) -> frozenset[str]:
         return frozenset(name for name, column in self.columns.items() if column.missing)
 
-    def with_holes(self, names: Iterable[str]) -> frozenset[str]:
+    def incomplete(self, names: Iterable[str]) -> frozenset[str]:
         """Those of `names` that have missing values."""
-        return self._holed and self._holed.intersection(names)
+        return self._incomplete and self._incomplete.intersection(names)
 
     def joined(self, groups: Mapping[str, Sequence[str]]) -> "Table":
         """This table, with a further column for each group of categorical columns."""

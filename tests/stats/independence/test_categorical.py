@@ -115,9 +115,9 @@ def test_shuffled_tails_match_enumeration(either_engine):
     for about in (38, 48, 57):
         g = min(value for value in exact if value > about)
         tail = sum(p for value, p in exact.items() if value > g - 1e-5)
-        assert shuffled_tail(margins, shapes, g - 1e-5, mean, variance, bar=tail) == pytest.approx(
-            tail, rel=0.2
-        )
+        assert shuffled_tail(
+            margins, shapes, g - 1e-5, mean, variance, threshold=tail
+        ) == pytest.approx(tail, rel=0.2)
     assert tail < 1e-5
 
 

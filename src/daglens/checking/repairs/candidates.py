@@ -11,7 +11,7 @@ from daglens.graphs.knowledge import Knowledge
 from daglens.graphs.separation.d_separation import d_separated_many
 from daglens.graphs.separation.separators import separators
 from daglens.statement import Statement
-from daglens.stats.independence.findings import Question, question
+from daglens.stats.independence.findings import Hypothesis, hypothesis
 
 _MOST_WEIGHED = 300  # violations, the strongest, that nominate edits
 
@@ -48,7 +48,9 @@ def nominees(
     return edits + [edit for edit in reversals if edit.is_possible(g, knowledge)]
 
 
-def questions_for(g: Graph, edits: Sequence[Edit]) -> Iterator[tuple[Edit, tuple[Question, ...]]]:
+def hypotheses_for(
+    g: Graph, edits: Sequence[Edit]
+) -> Iterator[tuple[Edit, tuple[Hypothesis, ...]]]:
     """For each edit, the dependence that it would take up, and any that it would give up."""
     observed = set(g.observed)
     parents = {name: observed.intersection(some) for name, some in g.families().items()}
@@ -67,7 +69,7 @@ def questions_for(g: Graph, edits: Sequence[Edit]) -> Iterator[tuple[Edit, tuple
         # Beside hidden parents the observed ones may not separate the pair; then another set must.
         separator = given if implied else next(separators(g, tail, head, "smallest"), None)
         if separator is not None:
-            yield edit, (question(tail, head, separator),)
+            yield edit, (hypothesis(tail, head, separator),)
     for edit in edits:
         tail, head = edit.tail, edit.head
         if (
@@ -77,5 +79,8 @@ def questions_for(g: Graph, edits: Sequence[Edit]) -> Iterator[tuple[Edit, tuple
         ):
             yield (
                 edit,
-                (question(tail, head, parents[head]), question(tail, head, parents[tail] - {head})),
+                (
+                    hypothesis(tail, head, parents[head]),
+                    hypothesis(tail, head, parents[tail] - {head}),
+                ),
             )

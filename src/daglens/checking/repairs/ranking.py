@@ -11,7 +11,7 @@ from itertools import compress
 
 import numpy as np
 
-from daglens.checking.repairs.candidates import nominees, questions_for
+from daglens.checking.repairs.candidates import hypotheses_for, nominees
 from daglens.checking.repairs.edits import REVERSE, Edit, still_implied
 from daglens.checking.repairs.result import Option, Repair
 from daglens.graphs.graph import Graph
@@ -19,7 +19,7 @@ from daglens.graphs.knowledge import Knowledge
 from daglens.identification.adjustment import adjustment_sets, check_adjustment
 from daglens.statement import Statement
 from daglens.stats.independence import engine
-from daglens.stats.independence.findings import Question, question
+from daglens.stats.independence.findings import Hypothesis, hypothesis
 from daglens.tables.table import Table
 
 
@@ -30,7 +30,7 @@ class Ranker:
     knowledge: Knowledge
     adjustment: frozenset[str] | None
     # The gain and p-value of each question asked so far.
-    _known: dict[Question, tuple[float, float]] = field(default_factory=dict, init=False)
+    _known: dict[Hypothesis, tuple[float, float]] = field(default_factory=dict, init=False)
 
     @property
     def _reversal_bonus(self) -> float:
@@ -78,21 +78,21 @@ class Ranker:
                 (end,), (first,), (second,) = shared, leader - shared, other - shared
                 given = observed.intersection(parents[end]) - {first, second}
                 asked = (
-                    question(first, end, given | {second}),
-                    question(second, end, given | {first}),
+                    hypothesis(first, end, given | {second}),
+                    hypothesis(second, end, given | {first}),
                 )
                 (_, leader_p), (_, rival_p) = self._measured(asked)
                 if rival_p < 0.01 and not leader_p < 0.01:
                     return [rival, *ranked[:at], *ranked[at + 1 :]]
         return ranked
 
-    def _measured(self, questions: Sequence[Question]) -> list[tuple[float, float]]:
-        fresh = sorted(set(questions) - self._known.keys())
+    def _measured(self, hypotheses: Sequence[Hypothesis]) -> list[tuple[float, float]]:
+        fresh = sorted(set(hypotheses) - self._known.keys())
         findings = engine.measure(self.table, fresh, self.test)
         self._known.update(
             zip(fresh, zip(findings.gain.tolist(), findings.p.tolist(), strict=True), strict=True)
         )
-        return [self._known[asked] for asked in questions]
+        return [self._known[asked] for asked in hypotheses]
 
     def _option(self, edit: Edit, edited: Graph) -> Option:
         if self.adjustment is None:
@@ -102,7 +102,7 @@ class Ranker:
 
     def _gains(self, g: Graph, edits: Iterable[Edit]) -> dict[Edit, float]:
         """Only the edits for which the data gives evidence."""
-        plans = dict(questions_for(g, list(edits)))
+        plans = dict(hypotheses_for(g, list(edits)))
         self._measured([asked for pair in plans.values() for asked in pair])
         gains = {}
         for edit, (gained, *lost) in plans.items():

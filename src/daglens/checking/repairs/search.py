@@ -21,7 +21,7 @@ _MOST_REVERSALS = 2  # each costs a part of a check
 
 
 @dataclass(frozen=True, eq=False)
-class Mender:
+class RepairSearch:
     graph: Graph
     table: Table | None  # kept only while there is something to mend
     test: str

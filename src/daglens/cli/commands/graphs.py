@@ -66,8 +66,8 @@ def separators(
       daglens separators "a -> b -> c -> d" a d --kind all
     """
     g = load_graph(graph)
-    wishes = variables(g, include or []), variables(g, exclude or [])
-    show(dl.separators(g, *ends(g, x, y), kind, *wishes), as_json, limit)
+    constraints = variables(g, include or []), variables(g, exclude or [])
+    show(dl.separators(g, *ends(g, x, y), kind, *constraints), as_json, limit)
 
 
 def implications(

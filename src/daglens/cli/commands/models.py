@@ -68,7 +68,7 @@ def query(
       daglens query "A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)" "E[Y | A]"
     """
     from daglens.models.inference import answers
-    from daglens.models.inference.query_parser import OPEN, Question
+    from daglens.models.inference.query_parser import OPEN, Query
 
     if joint and question:
         raise DaglensError("Give a query or --joint, not both.")
@@ -77,7 +77,7 @@ def query(
     m, evidence, settings = load_model(model), _conditions(given), _conditions(do)
     if joint or question is not None:
         names = [name for name in m.graph.nodes if name not in evidence | settings]
-        asked = Question("P", dict.fromkeys(names or m.graph.nodes, OPEN)) if joint else question
+        asked = Query("P", dict.fromkeys(names or m.graph.nodes, OPEN)) if joint else question
         answer = answers.query(
             m, asked or "", evidence, settings, steps=steps, samples=samples, seed=seed
         )
@@ -161,7 +161,7 @@ def sample(
     refuse_overwriting([output, save_model], model)
     from daglens.formats.models import samples
     from daglens.formats.models.files import format_of_file
-    from daglens.models.sampling.sampler import Draws
+    from daglens.models.sampling.sampler import Sampler
 
     if save_model:
         format_of_file(save_model)
@@ -175,7 +175,7 @@ def sample(
         with progress_bar("Sampling") as progress:
             samples.write_sample(m, rows, output, seed, evidence, settings, progress)
     else:
-        draws = Draws(m, rows, seed, evidence, settings)
+        draws = Sampler(m, rows, seed, evidence, settings)
         samples.write_delimited(map(draws.labelled, draws.blocks()), sys.stdout.buffer)
     if save_model:
         dl.write_model(m, save_model)

@@ -10,8 +10,16 @@ from typing import TYPE_CHECKING, cast
 from daglens._util.files import PathLike, ending_of, read_text, write_text
 from daglens._util.parsing import as_typed
 from daglens.errors import DaglensError, listed, located_in, quoted, require_choice
-from daglens.formats.graphs import bnlearn, dagitty, dagitty_old, dot, ggdag, mermaid, tetrad
-from daglens.formats.graphs import csv_tables as csv_graphs
+from daglens.formats.graphs import (
+    bnlearn,
+    csv_tables,
+    dagitty,
+    dagitty_old,
+    dot,
+    ggdag,
+    mermaid,
+    tetrad,
+)
 from daglens.formats.graphs.draft import refuse
 from daglens.graphs.graph import MARKS, Graph, packed_form
 
@@ -45,8 +53,8 @@ FORMATS = {
     "ggdag": _Format(
         ggdag.write, ggdag.read, (*MARKS[:3], "positions"), (".r", ".ggdag", ".ggdag.txt")
     ),
-    "edges": _Format(csv_graphs.write_edges, csv_graphs.read, (), (".csv",)),
-    "matrix": _Format(csv_graphs.write_matrix, csv_graphs.read, (), (".matrix.csv",)),
+    "edges": _Format(csv_tables.write_edges, csv_tables.read, (), (".csv",)),
+    "matrix": _Format(csv_tables.write_matrix, csv_tables.read, (), (".matrix.csv",)),
     "mermaid": _Format(mermaid.write, None, MARKS, (".mmd", ".mermaid")),
     "tikz": _Format(_write_tikz, None, (*MARKS, "positions"), (".tex", ".tikz")),
 }
@@ -67,7 +75,7 @@ _RECOGNISERS: dict[str, Callable[[str], object]] = {
     "dot": dot.recognises,
     "bnlearn": bnlearn.recognises,
     "dagitty-old": dagitty_old.recognises,
-    "edges": csv_graphs.recognises,
+    "edges": csv_tables.recognises,
     "ggdag": ggdag.recognises,
 }
 

@@ -10,9 +10,9 @@ from daglens._util.files import PathLike, ending_of, replacing, spreadsheet_text
 from daglens._util.forks import require_polars_threads
 from daglens.errors import DaglensError, quoted
 from daglens.graphs.graph import Graph
-from daglens.models.inference.conditions import Asked
+from daglens.models.inference.conditions import NamedValues
 from daglens.models.model import Model
-from daglens.models.sampling.sampler import Draws
+from daglens.models.sampling.sampler import Sampler
 from daglens.models.values import as_number
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".parquet": None}
@@ -23,8 +23,8 @@ def write_sample(
     n: int,
     path: PathLike,
     seed: int | None = None,
-    given: Asked = None,
-    do: Asked = None,
+    given: NamedValues = None,
+    do: NamedValues = None,
     progress: Callable[[float, int], None] | None = None,
 ) -> None:
     """Write the rows of `sample` to a .csv, .tsv or .parquet file, a few at a time."""
@@ -32,7 +32,7 @@ def write_sample(
     if suffix not in _SEPARATORS or str(path).lower().endswith(".parquet.gz"):
         raise DaglensError(f"End the name {quoted(path)} in .csv, .csv.gz, .tsv or .parquet.")
     require_polars_threads("Writing a sample")
-    draws = Draws(m, n, seed, given, do)
+    draws = Sampler(m, n, seed, given, do)
 
     def frames() -> Iterator[pl.DataFrame]:
         done = 0
@@ -79,7 +79,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: Any) -> None:
 
     first, failures = next(frames), list[BaseException]()
 
-    def source(*_wishes: Any) -> Iterator[pl.DataFrame]:
+    def source(*_pushdowns: Any) -> Iterator[pl.DataFrame]:
         yield first
         try:
             yield from frames

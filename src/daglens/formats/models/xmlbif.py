@@ -11,11 +11,11 @@ from daglens.errors import quoted
 from daglens.formats.models.draft import NetworkDraft, number_rows, written_tables
 from daglens.models.model import Model
 
-_BLOCKS = ("VARIABLE", "DEFINITION", "PROBABILITY")
+_ELEMENTS = ("VARIABLE", "DEFINITION", "PROBABILITY")
 
 
 @dataclass
-class _Block:
+class _Element:
     tag: str
     offset: int
     kind: str
@@ -31,33 +31,35 @@ def recognises(text: str) -> bool:
 
 def read(text: str) -> Model:
     draft = NetworkDraft(text := text.lstrip("\ufeff \t\r\n"))
-    blocks = _blocks(draft)
-    for block in blocks:
-        if block.tag == "VARIABLE":
-            name = _only(draft, block, "NAME")
-            if block.kind.lower() in ("decision", "utility"):
-                problem = f"{quoted(name)} is a {block.kind} node. Only chance nodes can be read."
-                raise draft.error(block.offset, problem)
-            draft.declare(name, block.texts("OUTCOME", "VALUE"), block.offset)
-            draft.note_position(name, " ".join(block.texts("PROPERTY")))
-    for block in blocks:
-        if block.tag != "VARIABLE":
-            name, _ = _only(draft, block, "FOR"), _only(draft, block, "TABLE")
-            pieces, at = block.parts["TABLE"][0]
+    elements = _elements(draft)
+    for element in elements:
+        if element.tag == "VARIABLE":
+            name = _only(draft, element, "NAME")
+            if element.kind.lower() in ("decision", "utility"):
+                problem = f"{quoted(name)} is a {element.kind} node. Only chance nodes can be read."
+                raise draft.error(element.offset, problem)
+            draft.declare(name, element.texts("OUTCOME", "VALUE"), element.offset)
+            draft.note_position(name, " ".join(element.texts("PROPERTY")))
+    for element in elements:
+        if element.tag != "VARIABLE":
+            name, _ = _only(draft, element, "FOR"), _only(draft, element, "TABLE")
+            pieces, at = element.parts["TABLE"][0]
             start = text.find(">", at) + 1
-            draft.define_in_order(name, block.texts("GIVEN"), block.offset, "".join(pieces), start)
+            draft.define_in_order(
+                name, element.texts("GIVEN"), element.offset, "".join(pieces), start
+            )
     return draft.finish()
 
 
-def _only(draft: NetworkDraft, block: _Block, tag: str) -> str:
-    if len(found := block.texts(tag)) != 1:
-        owner = "".join(f" of {quoted(name)}" for name in block.texts("NAME", "FOR")[:1])
-        raise draft.error(block.offset, f"the {block.tag}{owner} needs exactly one {tag}.")
+def _only(draft: NetworkDraft, element: _Element, tag: str) -> str:
+    if len(found := element.texts(tag)) != 1:
+        owner = "".join(f" of {quoted(name)}" for name in element.texts("NAME", "FOR")[:1])
+        raise draft.error(element.offset, f"the {element.tag}{owner} needs exactly one {tag}.")
     return found[0]
 
 
-def _blocks(draft: NetworkDraft) -> list[_Block]:
-    parser, blocks, open_tags = expat.ParserCreate(), list[_Block](), list[str]()
+def _elements(draft: NetworkDraft) -> list[_Element]:
+    parser, elements, open_tags = expat.ParserCreate(), list[_Element](), list[str]()
     pieces: list[str] = []
     line_starts = [0, *(found.end() for found in re.finditer("\n", draft.text))]
 
@@ -70,10 +72,10 @@ def _blocks(draft: NetworkDraft) -> list[_Block]:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal pieces
         tag, pieces = tag.upper(), []
-        if tag in _BLOCKS:
-            blocks.append(_Block(tag, here(), attributes.get("TYPE", "")))
-        elif open_tags and open_tags[-1] in _BLOCKS:
-            blocks[-1].parts.setdefault(tag, []).append((pieces, here()))
+        if tag in _ELEMENTS:
+            elements.append(_Element(tag, here(), attributes.get("TYPE", "")))
+        elif open_tags and open_tags[-1] in _ELEMENTS:
+            elements[-1].parts.setdefault(tag, []).append((pieces, here()))
         open_tags.append(tag)
 
     def end(_tag: str) -> None:
@@ -91,12 +93,12 @@ def _blocks(draft: NetworkDraft) -> list[_Block]:
     try:
         parser.Parse(draft.text.encode(errors="replace").decode(), True)
     except expat.ExpatError as error:
-        inside = blocks[-1].texts("NAME", "FOR")[:1] if set(open_tags) & set(_BLOCKS) else []
+        inside = elements[-1].texts("NAME", "FOR")[:1] if set(open_tags) & set(_ELEMENTS) else []
         where = "".join(f" in the part for {quoted(name)}" for name in inside)
         cut = " Is the file cut off?" * (not draft.text.rstrip().upper().endswith("</BIF>"))
         problem = f"the XML is broken{where}: {expat.ErrorString(error.code)}.{cut}"
         raise draft.error(offset(error.lineno, error.offset), problem) from None
-    return blocks
+    return elements
 
 
 def write(m: Model) -> str:

@@ -26,7 +26,7 @@ from daglens.graphs.packed import Packed
 from daglens.kernels.engine import select, without_dispatch
 from daglens.kernels.graphs.search import separated_many, separated_one
 
-Query = Sequence[Names]
+SeparationQuery = Sequence[Names]
 _LINKS_PER_CALL = 20_000_000  # a fraction of a second at worst: kernels do not see Ctrl-C
 _QUERIES_PER_CALL = 2_048
 _SIZED = frozenset([list, tuple, set, frozenset])
@@ -63,7 +63,7 @@ def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
     return bool(ask(packed.links, packed.rules, query))
 
 
-def d_separated_many(g: Graph, queries: Iterable[Query]) -> Array:
+def d_separated_many(g: Graph, queries: Iterable[SeparationQuery]) -> Array:
     """`d_separated` for each `(x, y, given)`, as a boolean array."""
     packed = packed_form(g)
     asked = queries if isinstance(queries, list) else list(queries)
@@ -119,7 +119,7 @@ def checked_sets(
     return sets
 
 
-def _columns(queries: Sequence[Query]) -> list[Sequence[Any]]:
+def _columns(queries: Sequence[SeparationQuery]) -> list[Sequence[Any]]:
     """Every x, every y and every given: each either all single names or all collections."""
     if not (set(map(type, queries)) <= {tuple, list} and set(map(len, queries)) == {3}):
         for query in queries:

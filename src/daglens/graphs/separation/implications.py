@@ -13,7 +13,7 @@ from daglens.errors import LimitError, require_choice
 from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph, Pair, packed_form
 from daglens.graphs.packed import Packed
-from daglens.graphs.separation.separator_search import Cutting
+from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.kernels.engine import select
 from daglens.kernels.graphs import cuts
 from daglens.kernels.graphs.search import UP
@@ -113,7 +113,7 @@ def _minimal(packed: Packed, untestable: set[Pair]) -> Iterator[Statement]:
     for x, y in combinations(sorted(packed.named(packed.observed)), 2):
         if (x, y) not in untestable:
             ends = frozenset([x]), frozenset([y])
-            for separator in Cutting.between(packed, *ends).minimal():
+            for separator in SeparatorSearch.between(packed, *ends).minimal():
                 yield Statement(*ends, separator)
 
 

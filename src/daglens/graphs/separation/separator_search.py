@@ -35,7 +35,7 @@ def _depth_first(root: Any, expand: Callable[[Any], _Outcome]) -> Iterator[froze
 
 
 @dataclass(eq=False, slots=True)
-class Cutting:
+class SeparatorSearch:
     """`roles` says which nodes a set may use (CUTTABLE), must use (REMOVED), or cannot use."""
 
     packed: Packed
@@ -52,7 +52,7 @@ class Cutting:
         y: Iterable[str],
         include: frozenset[str] = frozenset(),
         barred: Array | None = None,
-    ) -> Cutting:
+    ) -> SeparatorSearch:
         roles = packed.roles
         if barred is not None or include:
             roles = roles.copy()

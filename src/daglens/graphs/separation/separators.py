@@ -11,9 +11,13 @@ from daglens.errors import listed, require_choice
 from daglens.graphs.graph import Graph
 from daglens.graphs.separation.d_separation import checked_sets
 from daglens.graphs.separation.paths import COLLIDER, Path
-from daglens.graphs.separation.separator_search import Cutting
+from daglens.graphs.separation.separator_search import SeparatorSearch
 
-_LISTINGS = {"minimal": Cutting.minimal, "all": Cutting.every, "smallest": Cutting.smallest}
+_LISTINGS = {
+    "minimal": SeparatorSearch.minimal,
+    "all": SeparatorSearch.every,
+    "smallest": SeparatorSearch.smallest,
+}
 
 
 class LazySets(Displayable, Iterator[frozenset[str]]):
@@ -47,15 +51,15 @@ class Separators(LazySets):
     x: frozenset[str]
     y: frozenset[str]
     kind: str
-    _cutting: Cutting
+    _search: SeparatorSearch
 
     def _listing(self) -> Iterator[frozenset[str]]:
-        return _LISTINGS[self.kind](self._cutting)
+        return _LISTINGS[self.kind](self._search)
 
     @cached_property
     def path(self) -> Path | None:
         """A path that cannot be closed."""
-        return None if self else self._cutting.obstacle()
+        return None if self else self._search.obstacle()
 
     @property
     def reason(self) -> str | None:
@@ -63,7 +67,7 @@ class Separators(LazySets):
             return None
         latent = self.graph.latent
         return why_unclosable(
-            self.path, self._cutting, lambda n: "is latent" if n in latent else "is excluded"
+            self.path, self._search, lambda n: "is latent" if n in latent else "is excluded"
         )
 
 
@@ -86,20 +90,22 @@ def separators(
     if exclude := name_set(exclude):
         require_disjoint({"x": x, "y": y} | {"include": include, "exclude": exclude - x - y})
         barred = g.packed.mask(exclude)
-    return Separators(g, x, y, kind, Cutting.between(g.packed, x, y, include - g.selected, barred))
+    return Separators(
+        g, x, y, kind, SeparatorSearch.between(g.packed, x, y, include - g.selected, barred)
+    )
 
 
-def why_unclosable(path: Path, cutting: Cutting, why_barred: Callable[[str], str]) -> str:
+def why_unclosable(path: Path, search: SeparatorSearch, why_barred: Callable[[str], str]) -> str:
     """`why_barred` completes a sentence about a variable that may not be conditioned on."""
     inner = zip(path.nodes[1:], path.roles, strict=False)
     causes = [f"{name} {why_barred(name)}" for name, role in inner if role != COLLIDER]
-    packed = cutting.packed
+    packed = search.packed
     for descent in path.openings:
         collider, opener = descent[0], descent[-1]
         by = "" if opener == collider else f"opened by its descendant {opener}, which is "
         if packed.selected[packed.index[opener]]:
             causes.append(f"the collider {collider} is {by}selected")
-        elif opener in cutting.include:
+        elif opener in search.include:
             causes.append(f"the collider {collider} is {by}to be included")
         else:
             causes.append(f"the collider {collider} is {by}needed to close another path")

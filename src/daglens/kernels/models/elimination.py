@@ -133,11 +133,11 @@ def _add_marginal(weights: Array, table: Array, slope: Array, stride: int, logs:
 
 
 @kernel
-def spread(
+def all_marginals(
     steps: Array,
     axes: Array,
     work: Array,
-    spare: Array,
+    scratch: Array,
     first_state: Array,
     weights: Array,
     zero: Any,
@@ -158,8 +158,8 @@ def spread(
         slope = work[steps[step, PLACE] :]
         one = work[steps[left, PLACE] : steps[left, PLACE] + steps[left, CELLS]]
         other = work[steps[right, PLACE] : steps[right, PLACE] + steps[right, CELLS]]
-        one_slope, other_slope = spare[: len(one)], spare[len(one) : len(one) + len(other)]
-        spare[: len(one) + len(other)] = zero
+        one_slope, other_slope = scratch[: len(one)], scratch[len(one) : len(one) + len(other)]
+        scratch[: len(one) + len(other)] = zero
         _contract(one_slope, slope, other, own_axes, any_int(LEFT_STRIDE), offsets, logs)
         if right:
             _contract(other_slope, one, slope, own_axes, any_int(RIGHT_STRIDE), offsets, logs)

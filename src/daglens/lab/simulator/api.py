@@ -9,7 +9,7 @@ from daglens.graphs.separation.d_separation import d_separated
 from daglens.lab import snippets
 from daglens.lab.documents import Document, document_of, graph_of
 from daglens.lab.simulator.experiment import Measure, experiment
-from daglens.lab.simulator.parameters import Knob, cancellation, knobs
+from daglens.lab.simulator.parameters import Parameter, cancellation, parameters
 from daglens.models.independence.decide import independent
 from daglens.models.independence.witness import witness
 from daglens.models.model import Model
@@ -19,7 +19,7 @@ from daglens.views.plain import plain
 from daglens.views.text.words import number
 
 MAX_SIMULATED_ROWS = 100_000
-_MOST_KNOBS = 40
+_MOST_PARAMETERS = 40
 
 
 def simulate(
@@ -34,7 +34,7 @@ def simulate(
 ) -> dict[str, Any]:
     """`turn` is the number of a knob and its new value. Ends that the model lacks are replaced."""
     if turn and (value := as_number(turn[1])) is not None:
-        text = knobs(text)[turn[0]].turned(text, value)
+        text = parameters(text)[turn[0]].set_to(text, value)
     if n > MAX_SIMULATED_ROWS:
         raise LimitError(f"The page simulates up to {MAX_SIMULATED_ROWS:,} rows.")
     model = parse_model(text, "text")
@@ -45,7 +45,7 @@ def simulate(
     y = y if y in names and y != x else next(name for name in reversed(names) if name != x)
     given = [name for name in names if name in given and name not in (x, y)]
     shown = model.graph.replace(exposure=x, outcome=y, adjusted=given)
-    turnable = knobs(text)
+    adjustable = parameters(text)
     separated = d_separated(model.graph, x, y, given)
     root = None if separated else cancellation(model, x, y, given)
     return {
@@ -57,9 +57,11 @@ def simulate(
         "document": document_of(shown, places),
         "separated": separated,
         **_verdict(model, x, y, given),
-        "knobs": [_knob(at, knob) for at, knob in enumerate(turnable[:_MOST_KNOBS])],
+        "knobs": [
+            _parameter(at, parameter) for at, parameter in enumerate(adjustable[:_MOST_PARAMETERS])
+        ],
         "cancellation": root
-        and _knob(turnable.index(root[0]), root[0])
+        and _parameter(adjustable.index(root[0]), root[0])
         | {"root": root[1], "exact": value_text(root[1])},
         "panels": [
             {
@@ -73,13 +75,13 @@ def simulate(
     }
 
 
-def _knob(at: int, knob: Knob) -> dict[str, Any]:
+def _parameter(at: int, parameter: Parameter) -> dict[str, Any]:
     return {
         "number": at,
-        "label": f"{knob.variable}: {knob.role}",
-        "value": knob.value,
-        "low": knob.low,
-        "high": knob.high,
+        "label": f"{parameter.variable}: {parameter.role}",
+        "value": parameter.value,
+        "low": parameter.low,
+        "high": parameter.high,
     }
 
 

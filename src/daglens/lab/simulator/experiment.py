@@ -14,7 +14,7 @@ from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, No
 from daglens.models.inference.answers import query
 from daglens.models.inference.conditions import numbers_of
 from daglens.models.inference.mixture import ancestors
-from daglens.models.inference.query_parser import OPEN, Question
+from daglens.models.inference.query_parser import OPEN, Query
 from daglens.models.model import Model
 from daglens.models.sampling.sampler import sample
 from daglens.models.values import Number, Value, conditions_text
@@ -130,7 +130,7 @@ def _exact(m: Model, y: str, given: Mapping[str, Any], do: Mapping[str, Any] | N
     if not m.too_large.keys().isdisjoint(ancestors(m, [y, *given])):
         return None  # each try would take a second to fail
     try:
-        return query(m, Question("E", {y: OPEN}, dict(given), dict(do or {}))).value
+        return query(m, Query("E", {y: OPEN}, dict(given), dict(do or {}))).value
     except (ImpossibleEvidenceError, LimitError, NotExactError):
         return None
 
@@ -160,7 +160,10 @@ def _slope(
     left = both - design @ np.linalg.lstsq(design, both)[0]
     (xx, xy), (_, yy) = (left.T @ left).tolist()
     slope = error = None
-    if xx > 1e-12 * float(both[:, 0] @ both[:, 0]) and (spare := len(rows) - len(held) - 2) > 0:
-        slope, error = xy / xx, math.sqrt(max(yy - xy * xy / xx, 0) / spare / xx)
+    if (
+        xx > 1e-12 * float(both[:, 0] @ both[:, 0])
+        and (residual_df := len(rows) - len(held) - 2) > 0
+    ):
+        slope, error = xy / xx, math.sqrt(max(yy - xy * xy / xx, 0) / residual_df / xx)
     points = tuple(map(tuple, (left + both.mean(axis=0))[:_POINTS].tolist()))
     return Panel(title, (Measure(None, exact, slope, error, len(rows)),), points)

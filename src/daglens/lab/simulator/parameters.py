@@ -10,7 +10,7 @@ from daglens.errors import DaglensError
 from daglens.models.independence.decide import independent
 from daglens.models.inference.queries import partial_covariance
 from daglens.models.language.families import FAMILIES
-from daglens.models.language.parser import Line, parse_lines, without_comments
+from daglens.models.language.parser import ParsedAssignment, parse_assignments, without_comments
 from daglens.models.language.reading import model_from_text
 from daglens.models.model import Model
 from daglens.models.values import Number, as_number, divided, value_text
@@ -23,7 +23,7 @@ _TOKEN = re.compile(
 
 
 @dataclass(frozen=True)
-class Knob:
+class Parameter:
     """The number at `text[start:end]`. If it is `signed`, that begins with its + or -."""
 
     start: int
@@ -35,18 +35,18 @@ class Knob:
     low: float
     high: float
 
-    def turned(self, text: str, value: Number) -> str:
+    def set_to(self, text: str, value: Number) -> str:
         sign = ("- " if value < 0 else "+ ") if self.signed else "-" * (value < 0)
         return f"{text[: self.start]}{sign}{value_text(abs(value))}{text[self.end :]}"  # type: ignore[arg-type]
 
 
-def knobs(text: str) -> list[Knob]:
+def parameters(text: str) -> list[Parameter]:
     """Coefficients, chances and spreads. Numbers that are compared, or that count, stay fixed."""
     code = without_comments(text)
-    return [knob for line in parse_lines(text) for knob in _in_line(code, line)]
+    return [parameter for line in parse_assignments(text) for parameter in _in_line(code, line)]
 
 
-def _in_line(code: str, line: Line) -> Iterator[Knob]:
+def _in_line(code: str, line: ParsedAssignment) -> Iterator[Parameter]:
     tokens = list(_TOKEN.finditer(code, *line.span))
     calls: list[list[str]] = [[""]]  # for each open bracket: its function, and its commas so far
     for at, token in enumerate(tokens):
@@ -71,7 +71,7 @@ def _in_line(code: str, line: Line) -> Iterator[Knob]:
                 role, low, high = found
                 reach = max(math.ceil(2 * math.fabs(value)), high) if high > 1 else 1
                 start = tokens[at - 1].start() if has_sign else token.start()
-                yield Knob(
+                yield Parameter(
                     start, token.end(), signed, line.name, role, value, max(low, -reach), reach
                 )
 
@@ -107,24 +107,28 @@ def _role(
     return None
 
 
-def cancellation(m: Model, x: str, y: str, given: Sequence[str]) -> tuple[Knob, Number] | None:
+def cancellation(m: Model, x: str, y: str, given: Sequence[str]) -> tuple[Parameter, Number] | None:
     """A knob, and its value other than 0 at which `x` and `y` are exactly independent.
 
     A covariance is linear in any one coefficient, so two values of it point to the root.
     """
     text = m.text or ""
-    candidates = [knob for knob in knobs(text) if knob.role.startswith("effect")]
-    for knob in sorted(candidates, key=lambda k: (k.variable != y, k.role != f"effect of {x}"))[:8]:
+    candidates = [
+        parameter for parameter in parameters(text) if parameter.role.startswith("effect")
+    ]
+    for parameter in sorted(
+        candidates, key=lambda k: (k.variable != y, k.role != f"effect of {x}")
+    )[:8]:
         try:
-            other = divided(knob.value, 2) or divided(1, 100)
+            other = divided(parameter.value, 2) or divided(1, 100)
             here, there = (
                 partial_covariance(each, x, y, given)
-                for each in (m, model_from_text(knob.turned(text, other)))
+                for each in (m, model_from_text(parameter.set_to(text, other)))
             )
             if here != there:
-                root = knob.value - here * divided(other - knob.value, there - here)
-                if root and independent(model_from_text(knob.turned(text, root)), x, y, given):
-                    return knob, root
+                root = parameter.value - here * divided(other - parameter.value, there - here)
+                if root and independent(model_from_text(parameter.set_to(text, root)), x, y, given):
+                    return parameter, root
         except DaglensError:  # that value makes no model, or no exact one
             continue
     return None

@@ -101,7 +101,7 @@ def _counts(table: Table, families: Mapping[str, Sequence[str]]) -> Iterator[tup
     for jobs in count_cells(table, questions, lambda _: None):
         for cells in (job() for job in jobs):
             bounds = cells.bounds.tolist()
-            for at, number in enumerate(cells.questions.tolist()):
+            for at, number in enumerate(cells.hypotheses.tolist()):
                 shape, part = shapes[number], slice(bounds[at], bounds[at + 1])
                 keys = cells.keys[part] if len(shape) > 1 else cells.keys[part] % shape[0]
                 yield (

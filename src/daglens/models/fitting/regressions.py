@@ -10,7 +10,7 @@ from daglens._util.arrays import Array
 from daglens.errors import DataError, LimitError, listed, quoted
 from daglens.models.fitting.summary import FittedVariable
 from daglens.models.mechanism import States
-from daglens.models.regression import Regression, Term, softmax
+from daglens.models.regression import Predictor, Regression, softmax
 from daglens.tables.table import Table
 
 MAX_COEFFICIENTS = 2_000
@@ -23,7 +23,7 @@ class _Design:
     """The complete rows: 1 and the standardised terms, the response, and the counts."""
 
     def __init__(
-        self, table: Table, name: str, terms: Sequence[Term], states: Mapping[str, States]
+        self, table: Table, name: str, terms: Sequence[Predictor], states: Mapping[str, States]
     ) -> None:
         self._table, self._terms, self._states = table, terms, states
         self._names = [name, *dict.fromkeys(parent for parent, _ in terms)]
@@ -38,15 +38,15 @@ class _Design:
         self.scale = np.where(spread > 1e-13 * np.abs(self.centre), spread, np.inf)
 
     def __iter__(self) -> Iterator[tuple[Array, Array, Array]]:
-        holed = self._table.with_holes(self._names)
+        incomplete = self._table.incomplete(self._names)
         for arrays, counts in self._table.blocks(
             self._names, max(_BLOCK_CELLS // len(self.scale), 256)
         ):
             columns = dict(zip(self._names, arrays, strict=True))
             weights = np.ones(len(arrays[0])) if counts is None else counts.astype(float)
-            if holed or counts is not None:
+            if incomplete or counts is not None:
                 kept = weights > 0
-                for name in holed:
+                for name in incomplete:
                     kept &= columns[name] >= 0 if name in self._states else ~np.isnan(columns[name])
                 columns, weights = {n: c[kept] for n, c in columns.items()}, weights[kept]
             x = np.ones((len(self.scale), len(weights)))
@@ -76,7 +76,7 @@ def fit_regression(
     table: Table, name: str, parents: tuple[str, ...], states: Mapping[str, States]
 ) -> tuple[Regression, FittedVariable]:
     """A categorical parent enters through each of its states but the first."""
-    terms: list[Term] = [
+    terms: list[Predictor] = [
         (parent, state)
         for parent in parents
         for state in (states[parent][1:] if parent in states else [None])

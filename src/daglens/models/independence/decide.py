@@ -3,8 +3,8 @@
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import NotExactError
 from daglens.graphs.separation.d_separation import d_separated
-from daglens.models.independence.finite import FiniteJudge
-from daglens.models.independence.linear import LinearJudge
+from daglens.models.independence.finite import FiniteIndependence
+from daglens.models.independence.linear import LinearIndependence
 from daglens.models.independence.result import (
     BY_COMPUTATION,
     BY_SEPARATION,
@@ -39,15 +39,15 @@ def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence
         return Independence(statement, True, BY_SEPARATION)
     packed, conditions = graph.packed, statement.given | graph.selected
     reached = packed.connected(packed.mask(statement.x | statement.y), packed.mask(conditions))
-    return Judge(m).computed(statement, conditions & packed.named(reached))
+    return IndependenceSolver(m).computed(statement, conditions & packed.named(reached))
 
 
-class Judge:
+class IndependenceSolver:
     """Answers by arithmetic on the model, without a look at its graph."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._finite, self._linear = FiniteJudge(model), LinearJudge(model)
+        self._finite, self._linear = FiniteIndependence(model), LinearIndependence(model)
 
     def computed(self, statement: Statement, conditions: frozenset[str]) -> Independence:
         """`conditions` stands in for the statement's own."""

@@ -10,8 +10,8 @@ from daglens._util.display import Displayable
 from daglens.errors import LimitError, NotExactError, require_whole
 from daglens.graphs.separation.d_separation import d_separated
 from daglens.graphs.separation.implications import implications
-from daglens.models.independence.decide import Judge
-from daglens.models.independence.unfaithful_causes import Cause, CauseFinder
+from daglens.models.independence.decide import IndependenceSolver
+from daglens.models.independence.unfaithful_causes import CauseFinder, UnfaithfulnessCause
 from daglens.models.model import Model, require_model
 from daglens.statement import Statement
 
@@ -23,7 +23,7 @@ _DEFAULT_STATEMENTS = 12_000
 class Unfaithful(Statement):
     """An independence that holds although a path is open. `cause` is None if none can be named."""
 
-    cause: Cause | None = None
+    cause: UnfaithfulnessCause | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,13 +75,13 @@ def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
     [('X', 'Y', 'cancellation')]
     """
     depth, complete = _depth(m, max_given)
-    judge, causes = Judge(m), CauseFinder(m)
+    solver, causes = IndependenceSolver(m), CauseFinder(m)
     found, undecided = [], []
     for x, y in itertools.combinations(sorted(m.graph.observed), 2):
         for size in range(depth + 1):
             holding = []
             for statement in _statements(m, x, y, size, separated=False):
-                if (holds := _holds(judge, statement)) is None:
+                if (holds := _holds(solver, statement)) is None:
                     undecided.append(statement)
                 elif holds:
                     holding.append(
@@ -102,7 +102,7 @@ def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
 def markov_properties(m: Model, max_given: int | None = None) -> MarkovProperties:
     """Verifies by arithmetic, one by one, the independences that the model's graph implies."""
     depth, complete = _depth(m, max_given)
-    judge = Judge(m)
+    solver = IndependenceSolver(m)
     pairs = (
         statement
         for size in range(depth + 1)
@@ -110,23 +110,23 @@ def markov_properties(m: Model, max_given: int | None = None) -> MarkovPropertie
         for statement in _statements(m, x, y, size, separated=True)
     )
     local, separations = (
-        tuple(_verified(judge, statement) for statement in statements)
+        tuple(_verified(solver, statement) for statement in statements)
         for statements in (implications(m.graph_with_noise, "local"), pairs)
     )
     return MarkovProperties(local, separations, depth, complete)
 
 
-def _verified(judge: Judge, statement: Statement) -> MarkovCheck:
-    if (holds := _holds(judge, statement)) is not None or len(statement.y) == 1:
+def _verified(solver: IndependenceSolver, statement: Statement) -> MarkovCheck:
+    if (holds := _holds(solver, statement)) is not None or len(statement.y) == 1:
         return MarkovCheck(statement, holds)
     parts = (Statement(statement.x, frozenset([y]), statement.given) for y in statement.y)
-    found = {_holds(judge, part) for part in parts}
+    found = {_holds(solver, part) for part in parts}
     return MarkovCheck(statement, False if False in found else None, found == {True})
 
 
-def _holds(judge: Judge, statement: Statement) -> bool | None:
+def _holds(solver: IndependenceSolver, statement: Statement) -> bool | None:
     try:
-        return bool(judge.computed(statement, statement.given | judge.model.graph.selected))
+        return bool(solver.computed(statement, statement.given | solver.model.graph.selected))
     except (NotExactError, LimitError):
         return None
 

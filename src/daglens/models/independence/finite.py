@@ -10,13 +10,13 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import NotExactError
-from daglens.models.independence.result import CLEAR, Contrast
+from daglens.models.independence.result import ROUNDING_TOLERANCE, Contrast
 from daglens.models.inference.elimination import require_listable
 from daglens.models.inference.mixture import ancestors
 from daglens.models.inference.network import Network
 from daglens.models.mechanism import ProbabilityTable
 from daglens.models.model import Model
-from daglens.models.sampling.simulator import Block, Simulator
+from daglens.models.sampling.simulator import SimulatedRows, Simulator
 from daglens.models.values import divided, probability_text
 
 _SMALL_MODEL = 5_000  # cells of a joint table that is kept whole
@@ -24,7 +24,7 @@ _MANY_CELLS = 20_000
 _STRATA_TRIED = 8
 
 
-class FiniteJudge:
+class FiniteIndependence:
     def __init__(self, model: Model) -> None:
         self.model = model
 
@@ -58,7 +58,7 @@ class FiniteJudge:
             return []
         simulator = Simulator(self.model, given, seed=0)
 
-        def strata(block: Block) -> list[dict[str, int]]:
+        def strata(block: SimulatedRows) -> list[dict[str, int]]:
             for name in simulator.names:
                 block.draw(name)
             return [{n: int(block.columns[n][row]) for n in given} for row in range(block.size)]
@@ -114,7 +114,7 @@ class FiniteJudge:
             np.where(occurs, chances, 1).min(axis=1),
         )
         if not network.exact:
-            differs = (high - low > CLEAR * high) & (high > 1e-140)
+            differs = (high - low > ROUNDING_TOLERANCE * high) & (high > 1e-140)
             if not differs.any():
                 return ()
         # The widest gap; among equals, the first stratum and the last value of y.

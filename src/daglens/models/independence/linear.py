@@ -13,19 +13,19 @@ from functools import cached_property
 from typing import Any
 
 from daglens.errors import NotExactError, listed
-from daglens.models.independence.result import CLEAR, Contrast, contrast_text
-from daglens.models.inference.conditions import Premises
+from daglens.models.independence.result import ROUNDING_TOLERANCE, Contrast, contrast_text
+from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.mixture import Component, components, mixed_covariance
 from daglens.models.linear_forms import (
-    Form,
-    Source,
+    LinearForm,
+    NoiseTerm,
+    conditional_form,
     covariance,
-    given_value,
     mean_of,
     plus,
     weights_of,
 )
-from daglens.models.mechanism import Effort
+from daglens.models.mechanism import Evaluation
 from daglens.models.model import Model
 from daglens.models.values import Number, conditions_text, divided
 
@@ -33,7 +33,7 @@ Proof = tuple[str, Contrast]  # of a dependence; empty for an independence
 _INDEPENDENT: Proof = ("", ())
 
 
-class LinearJudge:
+class LinearIndependence:
     def __init__(self, model: Model) -> None:
         self.model = model
 
@@ -74,7 +74,7 @@ class LinearJudge:
         return None
 
     def _found(self, names: Sequence[str], linear: bool) -> list[Component]:
-        return components(Premises(self.model, {}, {}), names, Effort(linear))
+        return components(ConditionedModel(self.model, {}, {}), names, Evaluation(linear))
 
 
 def _is_exact(values: Iterable[Any]) -> bool:
@@ -86,7 +86,7 @@ def _is_exact(values: Iterable[Any]) -> bool:
     )
 
 
-def _bar(stratum: dict[str, Any], given: Sequence[str] = ()) -> str:
+def _conditions_suffix(stratum: dict[str, Any], given: Sequence[str] = ()) -> str:
     after = ", ".join(filter(None, [conditions_text(stratum), *given]))
     return f" | {after}" if after else ""
 
@@ -98,14 +98,16 @@ def _in_one_component(
     given: Sequence[str],
     stratum: dict[str, Any],
 ) -> Proof:
-    forms = {n: values[n] for n in (*x, *y, *given) if isinstance(values[n], Form)}
+    forms = {n: values[n] for n in (*x, *y, *given) if isinstance(values[n], LinearForm)}
     exact, waiting = _is_exact(values[n] for n in (*x, *y, *given)), list(given)
     # Whatever is normal, or has one source, can be taken out of all the others.
-    while name := next((n for n in waiting if _can_be_given(forms.get(n))), None):
+    while name := next((n for n in waiting if _can_be_conditioned_on(forms.get(n))), None):
         waiting.remove(name)
-        if isinstance(seen := forms.get(name), Form):
+        if isinstance(seen := forms.get(name), LinearForm):
             variance = covariance(seen, seen)
-            forms = {n: given_value(form, seen, seen.mean, variance) for n, form in forms.items()}
+            forms = {
+                n: conditional_form(form, seen, seen.mean, variance) for n, form in forms.items()
+            }
     forms = _reduced(forms, waiting)
     tied = [set(weights_of(forms[name])) for name in waiting]
     for a, b in itertools.product(x, y):
@@ -114,9 +116,10 @@ def _in_one_component(
             continue
         shared = covariance(one, other)
         if shared and (
-            exact or shared**2 > CLEAR**2 * covariance(one, one) * covariance(other, other)
+            exact
+            or shared**2 > ROUNDING_TOLERANCE**2 * covariance(one, one) * covariance(other, other)
         ):
-            contrast = ((f"Cov[{a}, {b}{_bar(stratum, given)}]", shared),)
+            contrast = ((f"Cov[{a}, {b}{_conditions_suffix(stratum, given)}]", shared),)
             return contrast_text(contrast), contrast
         if exact and any(not s.normal for s in weights_of(one).keys() & weights_of(other).keys()):
             return f"{a} and {b} are uncorrelated, but share noise that is not normal", ()
@@ -133,8 +136,8 @@ def _in_one_component(
     return _INDEPENDENT
 
 
-def _can_be_given(form: Any) -> bool:
-    return not isinstance(form, Form) or form.can_be_given
+def _can_be_conditioned_on(form: Any) -> bool:
+    return not isinstance(form, LinearForm) or form.can_be_conditioned_on
 
 
 def _reduced(forms: dict[str, Any], given: Sequence[str]) -> dict[str, Any]:
@@ -151,18 +154,18 @@ def _reduced(forms: dict[str, Any], given: Sequence[str]) -> dict[str, Any]:
     return forms
 
 
-def _linked(sources: set[Source], groups: list[set[Source]]) -> set[Source]:
-    while more := next((group for group in groups if group & sources and group - sources), None):
-        sources |= more
-    return sources
+def _linked(terms: set[NoiseTerm], groups: list[set[NoiseTerm]]) -> set[NoiseTerm]:
+    while more := next((group for group in groups if group & terms and group - terms), None):
+        terms |= more
+    return terms
 
 
 def _move_together(one: Any, other: Any) -> bool:
     """Whether two reduced forms are multiples of each other, and sure to vary."""
-    if not (isinstance(one, Form) and isinstance(other, Form)):
+    if not (isinstance(one, LinearForm) and isinstance(other, LinearForm)):
         return False
     proportional = covariance(one, other) ** 2 == covariance(one, one) * covariance(other, other)
-    return proportional and all(source.continuous for source in one.weights)
+    return proportional and all(term.continuous for term in one.weights)
 
 
 def _in_a_mixture(
@@ -187,7 +190,7 @@ def _in_a_mixture(
     for a, b in [*itertools.product(x, y), *itertools.product(y, x)]:
         if contrast := _moments_differ(members, a, b, stratum, exact):
             return contrast_text(contrast), contrast
-    if exact and all(value.normal for value in values if isinstance(value, Form)):
+    if exact and all(value.normal for value in values if isinstance(value, LinearForm)):
         return "their joint mixture of normals is not the product of their own mixtures", ()
     raise NotExactError("their means and variances show no dependence, which does not rule one out")
 
@@ -195,10 +198,10 @@ def _in_a_mixture(
 def _law(member: Component, names: Sequence[str]) -> tuple[Any, ...]:
     """Equal for equal distributions; for normal ones, only for those."""
     values = [member.values[name] for name in names]
-    forms = [value for value in values if isinstance(value, Form)]
+    forms = [value for value in values if isinstance(value, LinearForm)]
     others = dict.fromkeys(s for form in forms for s in form.weights if not s.normal)
     return (
-        tuple((mean_of(value), isinstance(value, Form)) for value in values),
+        tuple((mean_of(value), isinstance(value, LinearForm)) for value in values),
         tuple(covariance(a, b) for a in forms for b in forms),
         tuple((s.law, s.parameters, *(form.weights.get(s, 0) for form in forms)) for s in others),
     )
@@ -219,18 +222,21 @@ def _moments_differ(
         return mixed_covariance(parts) if second else sum(w * mean_of(v) for w, v, _ in parts)
 
     scale = moment(members, b, b)
-    if any(isinstance(member.values[a], Form) for member in members):
+    if any(isinstance(member.values[a], LinearForm) for member in members):
         shared = moment(members, a, b)
-        clear = shared and (exact or shared**2 > CLEAR**2 * scale * moment(members, a, a))
-        return ((f"Cov[{a}, {b}{_bar(stratum)}]", shared),) if clear else ()
+        clear = shared and (
+            exact or shared**2 > ROUNDING_TOLERANCE**2 * scale * moment(members, a, a)
+        )
+        return ((f"Cov[{a}, {b}{_conditions_suffix(stratum)}]", shared),) if clear else ()
     groups = defaultdict(list)
     for member in members:
         groups[member.values[a]].append(member)
     for word, second, unit in (("E", None, scale**0.5), ("Var", b, scale)):
         found = {value: moment(group, b, second) for value, group in groups.items()}
         ends = min(found, key=found.__getitem__), max(found, key=found.__getitem__)
-        if found[ends[1]] - found[ends[0]] > (0 if exact else CLEAR * unit):
+        if found[ends[1]] - found[ends[0]] > (0 if exact else ROUNDING_TOLERANCE * unit):
             return tuple(
-                (f"{word}[{b}{_bar({a: value} | stratum)}]", found[value]) for value in ends
+                (f"{word}[{b}{_conditions_suffix({a: value} | stratum)}]", found[value])
+                for value in ends
             )
     return ()

@@ -8,7 +8,7 @@ from daglens.models.values import Number, log_of
 from daglens.statement import Statement
 
 BY_SEPARATION, BY_COMPUTATION = "by d-separation", "by computation"
-CLEAR = 1e-9  # a difference between floats that no rounding explains
+ROUNDING_TOLERANCE = 1e-9  # a difference between floats that no rounding explains
 
 Contrast = tuple[tuple[str, Number], ...]  # quantities that independence would make equal
 

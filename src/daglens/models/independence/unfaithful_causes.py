@@ -7,17 +7,17 @@ from itertools import islice, pairwise
 from daglens.errors import DaglensError, listed
 from daglens.graphs.separation.d_separation import d_separated
 from daglens.graphs.separation.paths import Path, PathFinder
-from daglens.models.inference.conditions import Premises
+from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.mixture import components
 from daglens.models.inference.queries import partial_covariance
 from daglens.models.linear_forms import (
-    Form,
+    LinearForm,
+    conditional_form,
     covariance,
-    given_value,
-    normal_source,
+    standard_normal,
     weights_of,
 )
-from daglens.models.mechanism import Effort
+from daglens.models.mechanism import Evaluation
 from daglens.models.model import Model
 from daglens.models.values import Number
 
@@ -35,7 +35,7 @@ class PathEffect:
 
 
 @dataclass(frozen=True)
-class Cause:
+class UnfaithfulnessCause:
     kind: str
     text: str
     paths: tuple[PathEffect, ...] = ()
@@ -45,7 +45,7 @@ class CauseFinder:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def of(self, x: str, y: str, given: frozenset[str]) -> Cause | None:
+    def of(self, x: str, y: str, given: frozenset[str]) -> UnfaithfulnessCause | None:
         given |= self.model.graph.selected
         for explanation in (self._determinism, self._cancellation):
             try:
@@ -55,15 +55,15 @@ class CauseFinder:
                 continue
         return None
 
-    def _determinism(self, x: str, y: str, given: frozenset[str]) -> Cause | None:
-        def cause(names: list[str], more: str = "") -> Cause:
+    def _determinism(self, x: str, y: str, given: frozenset[str]) -> UnfaithfulnessCause | None:
+        def cause(names: list[str], more: str = "") -> UnfaithfulnessCause:
             verb = "is" if len(names) == 1 else "are"
             enough = given
-            for spare in sorted(given):
-                if all(self._is_fixed(name, enough - {spare}) for name in names):
-                    enough -= {spare}
+            for candidate in sorted(given):
+                if all(self._is_fixed(name, enough - {candidate}) for name in names):
+                    enough -= {candidate}
             how = f"determined by {listed(sorted(enough))}" if enough else "constant"
-            return Cause(DETERMINISM, f"{listed(names)} {verb} {how}{more}")
+            return UnfaithfulnessCause(DETERMINISM, f"{listed(names)} {verb} {how}{more}")
 
         if ends := [name for name in (x, y) if self._is_fixed(name, given)]:
             return cause(ends[:1])
@@ -81,14 +81,16 @@ class CauseFinder:
         if model.finite.issuperset(names):
             possible = model.network.possible(names).reshape(-1, len(model.states[name]))
             return bool(possible.sum(axis=1).max() == 1)
-        (only,) = components(Premises(model, {}, {}), names, Effort(linear=True))
+        (only,) = components(ConditionedModel(model, {}, {}), names, Evaluation(linear=True))
         forms = [only.values[n] for n in names]
         while len(forms) > 1:
-            if isinstance(seen := forms.pop(0), Form):
-                forms = [given_value(f, seen, seen.mean, covariance(seen, seen)) for f in forms]
-        return not isinstance(forms[0], Form)
+            if isinstance(seen := forms.pop(0), LinearForm):
+                forms = [
+                    conditional_form(f, seen, seen.mean, covariance(seen, seen)) for f in forms
+                ]
+        return not isinstance(forms[0], LinearForm)
 
-    def _cancellation(self, x: str, y: str, given: frozenset[str]) -> Cause | None:
+    def _cancellation(self, x: str, y: str, given: frozenset[str]) -> UnfaithfulnessCause | None:
         packed = self.model.graph_with_noise.packed
         finder = PathFinder(packed, *map(packed.mask, ([x], [y], given)))
         paths = list(islice(finder.open_paths(), _MOST_PATHS + 1))
@@ -96,9 +98,11 @@ class CauseFinder:
             return None
         effects = tuple(self._effect(path, given) for path in paths)
         if not any(effect.product for effect in effects):
-            return Cause(NO_EFFECT, "every open path has an arrow whose coefficient is 0", effects)
+            return UnfaithfulnessCause(
+                NO_EFFECT, "every open path has an arrow whose coefficient is 0", effects
+            )
         if sum(effect.product * effect.variance for effect in effects) == 0:
-            return Cause(CANCELLATION, "the open paths cancel", effects)
+            return UnfaithfulnessCause(CANCELLATION, "the open paths cancel", effects)
         return None
 
     def _effect(self, path: Path, given: frozenset[str]) -> PathEffect:
@@ -118,7 +122,7 @@ class CauseFinder:
     def _coefficient(self, parent: str, child: str) -> Number:
         """How far the child's mean moves with the parent, if it is linear in all of them."""
         mechanism = self.model.mechanisms[child]
-        unknowns = {name: normal_source() for name in mechanism.parents}
-        values = {name: Form(0, {source: 1}) for name, source in unknowns.items()}
-        (form,) = mechanism.outcomes(values, Effort(linear=True, means_only=True))
+        unknowns = {name: standard_normal() for name in mechanism.parents}
+        values = {name: LinearForm(0, {source: 1}) for name, source in unknowns.items()}
+        (form,) = mechanism.outcomes(values, Evaluation(linear=True, means_only=True))
         return weights_of(form).get(unknowns[parent], 0)

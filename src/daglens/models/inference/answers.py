@@ -10,11 +10,16 @@ from typing import Any
 
 from daglens._util.display import Displayable
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
-from daglens.models.inference.conditional_mean import Line, regression_line
-from daglens.models.inference.conditions import Asked, Premises, conditions, premises
+from daglens.models.inference.conditional_mean import LinearMean, linear_mean
+from daglens.models.inference.conditions import (
+    ConditionedModel,
+    NamedValues,
+    condition_on,
+    conditions,
+)
 from daglens.models.inference.elimination import Elimination, require_listable
 from daglens.models.inference.queries import listed_states, marginals
-from daglens.models.inference.query_parser import OPEN, Question, closed, parse_question
+from daglens.models.inference.query_parser import OPEN, Query, closed, parse_query
 from daglens.models.inference.solving import Solver, solver
 from daglens.models.inference.steps import Steps, worked_steps
 from daglens.models.model import Model, require_model
@@ -26,8 +31,8 @@ MAX_CASES = 10_000
 @dataclass(frozen=True, slots=True)
 class AnswerRow:
     values: Mapping[str, Value]  # of the variables that the query left open
-    # A `Line` where a continuous variable is left open; None where these values cannot occur.
-    result: Number | Line | None
+    # A `LinearMean` where a continuous variable is left open; None where these values cannot occur.
+    result: Number | LinearMean | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,9 +64,9 @@ class Marginals(Displayable):
 
 def query(
     m: Model,
-    text: str | Question,
-    given: Asked = None,
-    do: Asked = None,
+    text: str | Query,
+    given: NamedValues = None,
+    do: NamedValues = None,
     *,
     steps: bool = False,
     samples: int | None = None,
@@ -77,7 +82,7 @@ def query(
     [({'A': 0}, '1/2'), ({'A': 1}, '3/2')]
     """
     require_model(m)
-    asked = text if isinstance(text, Question) else parse_question(text)
+    asked = text if isinstance(text, Query) else parse_query(text)
     for own, more, name in ((asked.given, given, "given"), (asked.do, do, "do")):
         for variable, value in conditions(m, more, name).items():
             if own.setdefault(variable, value) is not value:
@@ -88,20 +93,22 @@ def query(
         raise DaglensError("Steps show exact work, so they cannot go with samples.")
     written = _written(m, asked)
     rows = tuple(_rows(m, asked, samples, seed))
-    evidence = None if asked.cases or samples else _log_evidence(premises(m, asked.given, asked.do))
+    evidence = (
+        None if asked.cases or samples else _log_evidence(condition_on(m, asked.given, asked.do))
+    )
     return Answer(written, rows, evidence, samples, worked_steps(m, asked) if steps else None)
 
 
 def all_marginals(
-    m: Model, given: Asked, do: Asked, samples: int | None, seed: int | None
+    m: Model, given: NamedValues, do: NamedValues, samples: int | None, seed: int | None
 ) -> Marginals:
     found = marginals(m, given, do, samples=samples, seed=seed)
-    asked = Question("P", {}, dict(given or {}), dict(do or {}))
-    evidence = None if samples else _log_evidence(premises(m, given, do))
+    asked = Query("P", {}, dict(given or {}), dict(do or {}))
+    evidence = None if samples else _log_evidence(condition_on(m, given, do))
     return Marginals(_written(m, asked)[5:-1], found, evidence, samples)
 
 
-def _rows(m: Model, asked: Question, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
+def _rows(m: Model, asked: Query, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
     numbers = [n for n in asked.cases if n not in m.states and asked.kind == "E" and not samples]
     open_names = [name for name in asked.cases if name not in numbers]
     states = [listed_states(m, name) for name in open_names]
@@ -114,14 +121,14 @@ def _rows(m: Model, asked: Question, samples: int | None, seed: int | None) -> I
             closed({n: case.get(n, v) for n, v in part.items()}) for part in (asked.given, asked.do)
         )
         try:
-            known = premises(m, given, do)
+            conditioned = condition_on(m, given, do)
             if numbers:
                 set_numbers = [name for name in numbers if name in asked.do]
                 yield AnswerRow(
-                    case, regression_line(known, min(asked.about), numbers, set_numbers)
+                    case, linear_mean(conditioned, min(asked.about), numbers, set_numbers)
                 )
                 continue
-            chosen = solver(known, asked.about, samples, seed)
+            chosen = solver(conditioned, asked.about, samples, seed)
             for own, result in _results(m, chosen, asked):
                 yield AnswerRow(case | own, Fraction(result) if isinstance(result, int) else result)
         except ImpossibleEvidenceError as error:
@@ -131,7 +138,7 @@ def _rows(m: Model, asked: Question, samples: int | None, seed: int | None) -> I
             yield AnswerRow(case, None)
 
 
-def _results(m: Model, chosen: Solver, asked: Question) -> Iterator[tuple[dict[str, Value], Any]]:
+def _results(m: Model, chosen: Solver, asked: Query) -> Iterator[tuple[dict[str, Value], Any]]:
     names = list(asked.about)
     if asked.kind != "P":
         yield (
@@ -150,14 +157,14 @@ def _results(m: Model, chosen: Solver, asked: Question) -> Iterator[tuple[dict[s
         yield from zip(cases, chosen.chances(names), strict=True)
 
 
-def _log_evidence(known: Premises) -> float | None:
-    if known.given and known.model.finite.issuperset(known.given):
+def _log_evidence(conditioned: ConditionedModel) -> float | None:
+    if conditioned.given and conditioned.model.finite.issuperset(conditioned.given):
         with suppress(LimitError, NotExactError):
-            return Elimination(known).run((), weigh_all=True).log_total
+            return Elimination(conditioned).run((), weigh_all=True).log_total
     return None
 
 
-def _written(m: Model, asked: Question) -> str:
+def _written(m: Model, asked: Query) -> str:
     def part(values: Mapping[str, Any]) -> str:
         return ", ".join(
             name if value is OPEN else condition_text(name, _state(name, value))

@@ -23,22 +23,26 @@ from daglens.models.values import (
     snapped,
 )
 
-Asked = Mapping[str, Any] | None  # a user's dict from names to values
+NamedValues = Mapping[str, Any] | None  # a user's dict from names to values
 
 
 @dataclass(slots=True)
-class Premises:
+class ConditionedModel:
     """`model` has a state for each value in `do`, and no variable is in both dicts."""
 
     model: Model
     given: dict[str, Condition]
     do: dict[str, Value]
 
-    def impossible(self, is_possible: Callable[["Premises"], bool]) -> ImpossibleEvidenceError:
+    def impossible(
+        self, is_possible: Callable[["ConditionedModel"], bool]
+    ) -> ImpossibleEvidenceError:
         """The error, with a set of conditions that cannot all hold and has none to spare."""
 
         def can_hold(names: Sequence[str]) -> bool:
-            return is_possible(Premises(self.model, {n: self.given[n] for n in names}, self.do))
+            return is_possible(
+                ConditionedModel(self.model, {n: self.given[n] for n in names}, self.do)
+            )
 
         rest, needed = [name for name in self.model.mechanisms if name in self.given], list[str]()
         while rest and can_hold(needed):
@@ -56,7 +60,7 @@ def _impossible(culprit: Conditions, given: Conditions, do: Conditions) -> Impos
     )
 
 
-def premises(m: Model, given: Asked, do: Asked) -> Premises:
+def condition_on(m: Model, given: NamedValues, do: NamedValues) -> ConditionedModel:
     require_model(m)
     settings: dict[str, Any] = conditions(m, do, "do")
     if settings:
@@ -69,14 +73,16 @@ def premises(m: Model, given: Asked, do: Asked) -> Premises:
     return _without_overlap(m, conditions(m, given, "given"), settings)
 
 
-def _without_overlap(m: Model, given: dict[str, Condition], do: dict[str, Value]) -> Premises:
+def _without_overlap(
+    m: Model, given: dict[str, Condition], do: dict[str, Value]
+) -> ConditionedModel:
     for name, value in do.items():
         if name in given and not holds(condition := given.pop(name), value):
             raise _impossible({name: condition}, {}, {name: value})
-    return Premises(m, given, do)
+    return ConditionedModel(m, given, do)
 
 
-def conditions(m: Model, asked: Asked, argument: str) -> dict[str, Condition]:
+def conditions(m: Model, asked: NamedValues, argument: str) -> dict[str, Condition]:
     """Each value as the model spells it. A list or set of values means any of them."""
     if asked is None:
         return {}

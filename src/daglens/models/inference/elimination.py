@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from daglens.errors import LimitError
-from daglens.models.inference.conditions import Premises, numbers_of
-from daglens.models.inference.network import Network, Run
+from daglens.models.inference.conditions import ConditionedModel, numbers_of
+from daglens.models.inference.network import EliminationResult, Network
 from daglens.models.inference.planning import Plan
 from daglens.models.mechanism import ProbabilityTable
 from daglens.models.values import Conditions, Number, Range, divided, holds, log_of
@@ -22,15 +22,15 @@ _A_PLAN = 1e5  # about what making one costs, in products
 class Elimination:
     """A condition that allows several states becomes a further variable, seen to be true."""
 
-    __slots__ = ("do", "model", "network", "premises", "seen")
+    __slots__ = ("conditioned", "do", "model", "network", "seen")
 
-    def __init__(self, premises: Premises) -> None:
-        self.premises, self.model = premises, premises.model
+    def __init__(self, conditioned: ConditionedModel) -> None:
+        self.conditioned, self.model = conditioned, conditioned.model
         codes, self.network = self.model.codes, self.model.network
-        self.do = {name: codes[name][value] for name, value in premises.do.items()}
+        self.do = {name: codes[name][value] for name, value in conditioned.do.items()}
         self.seen: dict[str, int] = {}
         tests = {}
-        for name, condition in premises.given.items():
+        for name, condition in conditioned.given.items():
             if not isinstance(condition, Range) and condition in codes[name]:
                 self.seen[name] = codes[name][condition]
             else:
@@ -42,10 +42,10 @@ class Elimination:
                 {**self.model.mechanisms, **tests}, {**self.network.tables, **tests}
             )
 
-    def run(self, asked: Sequence[str], weigh_all: bool = False) -> Run:
+    def run(self, asked: Sequence[str], weigh_all: bool = False) -> EliminationResult:
         found = self.network.run(asked, self.seen, self.do, weigh_all)
         if not found.total:
-            raise self.premises.impossible(is_possible)
+            raise self.conditioned.impossible(is_possible)
         return found
 
     def chances(self, names: Sequence[str]) -> list[Any]:
@@ -80,10 +80,10 @@ class Elimination:
 
     def _ratio(self, event: Conditions) -> tuple[Number, float]:
         """P(event and evidence) / P(evidence), and its logarithm."""
-        below, both = self.run((), weigh_all=True), dict(self.premises.given)
+        below, both = self.run((), weigh_all=True), dict(self.conditioned.given)
         for name, condition in event.items():
             if name in self.do:
-                if not holds(condition, self.premises.do[name]):
+                if not holds(condition, self.conditioned.do[name]):
                     return 0, -math.inf
             elif name in both:
                 met = [
@@ -94,7 +94,7 @@ class Elimination:
                 both[name] = Range((("in", tuple(met)),))
             else:
                 both[name] = condition
-        with_event = Elimination(Premises(self.model, both, self.premises.do))
+        with_event = Elimination(ConditionedModel(self.model, both, self.conditioned.do))
         above = with_event.network.run((), with_event.seen, self.do, weigh_all=True)
         if self.network.exact:
             ratio = divided(
@@ -138,8 +138,8 @@ class Elimination:
         for part in sorted(plans, key=lambda part: (network.fits(part), -part.products)):
             run = network.carry_out(part, states)
             if not run.total:
-                raise self.premises.impossible(is_possible)
-            found |= network.spread(run)
+                raise self.conditioned.impossible(is_possible)
+            found |= network.all_marginals(run)
         for name in names:
             if name not in found:
                 certain = np.arange(len(self.model.states[name])) == fixed.get(name, 0)
@@ -151,8 +151,8 @@ class Elimination:
         return self.network.planner.plan(roles, (), quick), states
 
 
-def is_possible(premises: Premises) -> bool:
-    solver = Elimination(premises)
+def is_possible(conditioned: ConditionedModel) -> bool:
+    solver = Elimination(conditioned)
     return bool(solver.network.run((), solver.seen, solver.do).total)
 
 

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from daglens.errors import DaglensError, LimitError, NotExactError, quoted
-from daglens.models.inference.conditions import Premises, numbers_of
+from daglens.models.inference.conditions import ConditionedModel, numbers_of
 from daglens.models.inference.elimination import Elimination, is_possible
 from daglens.models.inference.network import SAMPLING_ADVICE
 from daglens.models.language.exact import TooManyValuesError, spend
 from daglens.models.linear_forms import (
-    Form,
+    LinearForm,
+    conditional_form,
     covariance,
-    given_value,
     likelihood,
     log_chance,
     mean_of,
 )
-from daglens.models.mechanism import Effort
+from daglens.models.mechanism import Evaluation
 from daglens.models.model import Model
 from daglens.models.values import (
     Condition,
@@ -40,7 +40,7 @@ _MOST_STEPS = 300_000
 
 @dataclass(frozen=True, slots=True)
 class Component:
-    """One combination of the finite values. Each other value is a `Form`."""
+    """One combination of the finite values. Each other value is a `LinearForm`."""
 
     weight: Number
     values: dict[str, Any]
@@ -57,10 +57,12 @@ def ancestors(model: Model, names: Collection[str]) -> list[str]:
     return [name for name in model.mechanisms if name in found]
 
 
-def components(premises: Premises, names: Collection[str], effort: Effort) -> list[Component]:
-    """The distribution of `names`, with weights that sum to 1. `effort.linear` allows one."""
-    if not (found := _weighed(premises, names, effort)):
-        raise premises.impossible(lambda fewer: _may_be_possible(fewer, effort.linear))
+def components(
+    conditioned: ConditionedModel, names: Collection[str], evaluation: Evaluation
+) -> list[Component]:
+    """The distribution of `names`, with weights that sum to 1. `evaluation.linear` allows one."""
+    if not (found := _weighed(conditioned, names, evaluation)):
+        raise conditioned.impossible(lambda fewer: _may_be_possible(fewer, evaluation.linear))
     fewest = min(component.densities for component in found)  # a mass outweighs any density
     found = [component for component in found if component.densities == fewest]
     top = max(component.log_likelihood for component in found)
@@ -72,27 +74,31 @@ def components(premises: Premises, names: Collection[str], effort: Effort) -> li
     return [Component(divided(w, total), c.values) for w, c in zip(weights, found, strict=True)]
 
 
-def _may_be_possible(premises: Premises, linear: bool) -> bool:
+def _may_be_possible(conditioned: ConditionedModel, linear: bool) -> bool:
     try:
-        return bool(_weighed(premises, (), Effort(linear)))
+        return bool(_weighed(conditioned, (), Evaluation(linear)))
     except NotExactError:
         return True
 
 
-def _weighed(premises: Premises, names: Collection[str], effort: Effort) -> list[Component]:
-    model, given = premises.model.intervened(premises.do), premises.given
-    effort.steps_left = _MOST_STEPS
-    finite = set() if effort.linear else model.finite
+def _weighed(
+    conditioned: ConditionedModel, names: Collection[str], evaluation: Evaluation
+) -> list[Component]:
+    model, given = conditioned.model.intervened(conditioned.do), conditioned.given
+    evaluation.steps_left = _MOST_STEPS
+    finite = set() if evaluation.linear else model.finite
     rest = [name for name in ancestors(model, [*names, *given]) if name not in finite]
     used = {*names, *(parent for name in rest for parent in model.mechanisms[name].parents)}
-    seen = Premises(model, {name: given[name] for name in given if name in finite}, {})
+    seen = ConditionedModel(model, {name: given[name] for name in given if name in finite}, {})
     found = list(
         _finite_components(seen, [name for name in model.mechanisms if name in used & finite])
     )
     for name in rest:
         try:
-            found = [after for before in found for after in _extended(before, name, model, effort)]
-            if len(found) > (1 if effort.linear else MAX_COMPONENTS):
+            found = [
+                after for before in found for after in _extended(before, name, model, evaluation)
+            ]
+            if len(found) > (1 if evaluation.linear else MAX_COMPONENTS):
                 raise TooManyValuesError(
                     model.too_large.get(name, "it has too many values to list")
                 )
@@ -114,24 +120,26 @@ class PastExactLimitError(NotExactError, LimitError):
     pass
 
 
-def _finite_components(premises: Premises, names: Sequence[str]) -> Iterator[Component]:
-    if premises.given and not is_possible(premises):
+def _finite_components(conditioned: ConditionedModel, names: Sequence[str]) -> Iterator[Component]:
+    if conditioned.given and not is_possible(conditioned):
         return
-    known = {n: value for n, value in premises.given.items() if not isinstance(value, Range)}
+    known = {n: value for n, value in conditioned.given.items() if not isinstance(value, Range)}
     free = [name for name in names if name not in known]
-    states = [premises.model.states[name] for name in free]
+    states = [conditioned.model.states[name] for name in free]
     if math.prod(map(len, states)) > MAX_COMPONENTS:
         reason = f"it and others have more than {MAX_COMPONENTS:,} combinations of values"
         raise no_exact_answer(free[-1], TooManyValuesError(reason))
-    chances = Elimination(premises).chances(free) if free else [1]
+    chances = Elimination(conditioned).chances(free) if free else [1]
     for chance, values in zip(chances, itertools.product(*states), strict=True):
         if chance:
             yield Component(chance, known | dict(zip(free, values, strict=True)))
 
 
-def _extended(before: Component, name: str, model: Model, effort: Effort) -> Iterator[Component]:
-    outcomes = model.mechanisms[name].outcomes(before.values, effort)
-    spend(effort, len(outcomes))
+def _extended(
+    before: Component, name: str, model: Model, evaluation: Evaluation
+) -> Iterator[Component]:
+    outcomes = model.mechanisms[name].outcomes(before.values, evaluation)
+    spend(evaluation, len(outcomes))
     for value, chance in outcomes.items():
         values = before.values if len(outcomes) == 1 else dict(before.values)
         values[name] = value
@@ -140,7 +148,7 @@ def _extended(before: Component, name: str, model: Model, effort: Effort) -> Ite
 
 def _seen(before: Component, name: str, condition: Condition) -> Component | None:
     form = before.values[name]
-    if not isinstance(form, Form):
+    if not isinstance(form, LinearForm):
         return before if holds(condition, form) else None
     if isinstance(condition, Range | str):
         raise NotExactError("a range of its values is given")
@@ -149,7 +157,9 @@ def _seen(before: Component, name: str, condition: Condition) -> Component | Non
         return None
     variance = covariance(form, form)
     values = {
-        other: given_value(value, form, condition, variance) if isinstance(value, Form) else value
+        other: conditional_form(value, form, condition, variance)
+        if isinstance(value, LinearForm)
+        else value
         for other, value in before.values.items()
     }
     return replace(
@@ -161,12 +171,12 @@ def _seen(before: Component, name: str, condition: Condition) -> Component | Non
 
 
 class Mixture:
-    def __init__(self, premises: Premises) -> None:
-        self.premises, self.model = premises, premises.model
+    def __init__(self, conditioned: ConditionedModel) -> None:
+        self.conditioned, self.model = conditioned, conditioned.model
 
     def chances(self, names: Sequence[str]) -> list[Any]:
         found: dict[tuple[Any, ...], Number] = defaultdict(int)
-        for component in components(self.premises, names, Effort()):
+        for component in components(self.conditioned, names, Evaluation()):
             found[tuple(component.values[name] for name in names)] += component.weight
         return [
             found[values]
@@ -183,16 +193,16 @@ class Mixture:
     def _parts(self, event: Conditions) -> Iterator[tuple[Number, float]]:
         """The weight of each component that allows the event, and the log of its chance there."""
         try:
-            found = components(self.premises, event, Effort())
+            found = components(self.conditioned, event, Evaluation())
         except PastExactLimitError as too_many:
             try:
-                found = components(self.premises, event, Effort(linear=True))
+                found = components(self.conditioned, event, Evaluation(linear=True))
             except NotExactError:
                 raise too_many from None
         for component in found:
             log, used = 0.0, set[Any]()
             for name, condition in event.items():
-                if isinstance(value := component.values[name], Form):
+                if isinstance(value := component.values[name], LinearForm):
                     try:
                         if not used.isdisjoint(value.weights):
                             raise NotExactError("the event is about several continuous variables")
@@ -214,9 +224,9 @@ class Mixture:
     def _numbers(self, *names: str) -> list[tuple[Any, ...]]:
         """Means and covariances need no branching on noise that only adds."""
         try:
-            found = components(self.premises, names, Effort(linear=True))
+            found = components(self.conditioned, names, Evaluation(linear=True))
         except DaglensError:
-            found = components(self.premises, names, Effort())
+            found = components(self.conditioned, names, Evaluation())
 
         def number(name: str, value: Any) -> Any:
             is_label = isinstance(value, str)

@@ -36,7 +36,7 @@ Codes = Mapping[str, int]  # the number of each variable's state
 
 
 @dataclass(slots=True)
-class Run:
+class EliminationResult:
     """A plan, carried out."""
 
     plan: Plan
@@ -76,7 +76,9 @@ class Network:
         )
         self._has_zero: dict[str, list[bool]] = {}
 
-    def run(self, asked: Sequence[str], seen: Codes, do: Codes, weigh_all: bool = False) -> Run:
+    def run(
+        self, asked: Sequence[str], seen: Codes, do: Codes, weigh_all: bool = False
+    ) -> EliminationResult:
         """The joint distribution of `asked` and the evidence. No two arguments share a variable.
 
         Evidence that cannot change the answer is left out of the total, unless it might be
@@ -122,7 +124,7 @@ class Network:
         most = MAX_EXACT_PRODUCTS if self.exact else MAX_PRODUCTS
         return plan.products <= most and 8 * plan.cells <= MAX_QUERY_BYTES
 
-    def carry_out(self, plan: Plan, states: Array) -> Run:
+    def carry_out(self, plan: Plan, states: Array) -> EliminationResult:
         if not self.fits(plan):
             raise _too_large(plan, self.exact)
         last = -plan.steps.item(-1, CELLS)
@@ -130,14 +132,16 @@ class Network:
         weights = work[last:]
         total = sum(weights.tolist()) if len(weights) < 32 else weights.sum()
         if self.exact:
-            return Run(plan, work, False, weights, total, -math.log(self.denominator(plan)))
+            return EliminationResult(
+                plan, work, False, weights, total, -math.log(self.denominator(plan))
+            )
         if total > _TINY:
-            return Run(plan, work, False, weights, total, 0.0)
+            return EliminationResult(plan, work, False, weights, total, 0.0)
         del work, weights
         work = self._eliminated(plan, states, logs=True)
         scale = max(work[last:].max(), -1e300)
         weights = np.exp(work[last:] - scale)
-        return Run(plan, work, True, weights, weights.sum(), scale)
+        return EliminationResult(plan, work, True, weights, weights.sum(), scale)
 
     def denominator(self, plan: Plan) -> int:
         copied = plan.steps[plan.steps[:, LEFT] < 0, LEFT].tolist()
@@ -148,25 +152,25 @@ class Network:
             return [Fraction(weight, total) for weight in weights.tolist()]
         return list((weights / total).tolist())
 
-    def spread(self, run: Run) -> dict[str, list[Any]]:
+    def all_marginals(self, run: EliminationResult) -> dict[str, list[Any]]:
         """The distribution of each variable that `run` summed out. It uses `run` up."""
         plan, zero = run.plan, -math.inf if run.logs else 0 if self.exact else 0.0
         weights = np.full(self._first_state[-1], zero, run.work.dtype)
         cells = plan.steps[:, CELLS]
-        spare = np.empty(
+        scratch = np.empty(
             (cells[plan.steps[:, LEFT].clip(0)] + cells[plan.steps[:, RIGHT]]).max(), run.work.dtype
         )
         arguments = (
             plan.steps,
             plan.axes,
             run.work,
-            spare,
+            scratch,
             self._first_state,
             weights,
             zero,
             run.logs,
         )
-        self._call(elimination.spread, plan, arguments)
+        self._call(elimination.all_marginals, plan, arguments)
         every = self.chances(np.exp(weights - run.log_scale) if run.logs else weights, run.total)
         ends = self._first_state.tolist()
         return {self.names[v]: every[ends[v] : ends[v + 1]] for v in plan.order.tolist()}

@@ -14,7 +14,12 @@ from typing import Any
 
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, quoted
-from daglens.models.inference.conditions import Asked, Premises, conditions, premises
+from daglens.models.inference.conditions import (
+    ConditionedModel,
+    NamedValues,
+    condition_on,
+    conditions,
+)
 from daglens.models.inference.elimination import Elimination, require_listable
 from daglens.models.inference.mixture import no_exact_answer
 from daglens.models.inference.solving import Solver, solver
@@ -37,9 +42,9 @@ class Moments:
 
 def probability(
     m: Model,
-    event: Asked,
-    given: Asked = None,
-    do: Asked = None,
+    event: NamedValues,
+    given: NamedValues = None,
+    do: NamedValues = None,
     *,
     samples: int | None = None,
     seed: int | None = None,
@@ -51,53 +56,55 @@ def probability(
     >>> probability(m, {"A": 1}, given={"X": 1}), probability(m, {"A": 1}, do={"X": 1})
     (Fraction(3, 4), Fraction(1, 2))
     """
-    known, asked = premises(m, given, do), conditions(m, event, "event")
-    return _typed(m, solver(known, asked, samples, seed).probability(asked))
+    conditioned, asked = condition_on(m, given, do), conditions(m, event, "event")
+    return _typed(m, solver(conditioned, asked, samples, seed).probability(asked))
 
 
-def log_probability(m: Model, event: Asked, given: Asked = None, do: Asked = None) -> float:
+def log_probability(
+    m: Model, event: NamedValues, given: NamedValues = None, do: NamedValues = None
+) -> float:
     """The natural logarithm of `probability`, also where that is too small for a float."""
-    known, asked = premises(m, given, do), conditions(m, event, "event")
-    return solver(known, asked).log_probability(asked)
+    conditioned, asked = condition_on(m, given, do), conditions(m, event, "event")
+    return solver(conditioned, asked).log_probability(asked)
 
 
 def expectation(
     m: Model,
     y: str,
-    given: Asked = None,
-    do: Asked = None,
+    given: NamedValues = None,
+    do: NamedValues = None,
     *,
     samples: int | None = None,
     seed: int | None = None,
 ) -> Any:
     """E[y | given, do]."""
-    known = premises(m, given, do)
+    conditioned = condition_on(m, given, do)
     m.require_variable(y)
-    return _typed(m, solver(known, [y], samples, seed).mean(y))
+    return _typed(m, solver(conditioned, [y], samples, seed).mean(y))
 
 
 def covariance(
     m: Model,
     x: str,
     y: str,
-    given: Asked = None,
-    do: Asked = None,
+    given: NamedValues = None,
+    do: NamedValues = None,
     *,
     samples: int | None = None,
     seed: int | None = None,
 ) -> Any:
     """Cov[x, y | given, do]. With the same name twice, the variance."""
-    known = premises(m, given, do)
+    conditioned = condition_on(m, given, do)
     m.require_variable(x)
     m.require_variable(y)
-    return _typed(m, solver(known, [x, y], samples, seed).covariance(x, y))
+    return _typed(m, solver(conditioned, [x, y], samples, seed).covariance(x, y))
 
 
 def posterior(
     m: Model,
     x: Names,
-    given: Asked = None,
-    do: Asked = None,
+    given: NamedValues = None,
+    do: NamedValues = None,
     *,
     samples: int | None = None,
     seed: int | None = None,
@@ -111,12 +118,12 @@ def posterior(
     >>> posterior(m, "C", given={"A": 1})
     {0: Fraction(0, 1), 1: Fraction(1, 2), 2: Fraction(1, 2)}
     """
-    known = premises(m, given, do)
+    conditioned = condition_on(m, given, do)
     if isinstance(x, str):
         m.require_variable(x)
-        return _distribution(m, solver(known, [x], samples, seed), x)
+        return _distribution(m, solver(conditioned, [x], samples, seed), x)
     names = in_order(m, x)
-    chosen = solver(known, names, samples, seed)
+    chosen = solver(conditioned, names, samples, seed)
     states = [listed_states(chosen.model, name) for name in names]
     require_listable(map(len, states))
     return _table(m, itertools.product(*states), chosen.chances(names))
@@ -124,17 +131,17 @@ def posterior(
 
 def marginals(
     m: Model,
-    given: Asked = None,
-    do: Asked = None,
+    given: NamedValues = None,
+    do: NamedValues = None,
     *,
     samples: int | None = None,
     seed: int | None = None,
 ) -> dict[str, Any]:
     """The `posterior` of every variable, at far less than the cost of asking for each."""
-    known, names = premises(m, given, do), m.graph.nodes
-    if samples is None and not known.model.finite.issuperset(names):
-        return {name: _distribution(m, solver(known, [name]), name) for name in names}
-    chosen = solver(known, names, samples, seed)
+    conditioned, names = condition_on(m, given, do), m.graph.nodes
+    if samples is None and not conditioned.model.finite.issuperset(names):
+        return {name: _distribution(m, solver(conditioned, [name]), name) for name in names}
+    chosen = solver(conditioned, names, samples, seed)
     if not isinstance(chosen, Elimination):
         return {name: _distribution(m, chosen, name) for name in names}
     found, states = chosen.marginals(names), chosen.model.states
@@ -144,7 +151,7 @@ def marginals(
 def partial_covariance(m: Model, x: str, y: str, given: Sequence[str]) -> Number:
     """What is left of the covariance when the parts that are linear in `given` are taken out."""
     names = [*given, x, y]
-    exact = solver(Premises(m, {}, {}), names)
+    exact = solver(ConditionedModel(m, {}, {}), names)
     table = [[exact.covariance(a, b) for b in names] for a in names]
     for _ in given:
         (pivot, *first), *rest = table
@@ -190,7 +197,7 @@ def _distribution(m: Model, chosen: Solver, name: str) -> Any:
 
 def _became_finite(chosen: Solver, name: str) -> bool:
     """Through its ancestors being fixed. A continuous variable that is itself fixed has not."""
-    return isinstance(chosen, Elimination) and name not in chosen.premises.do
+    return isinstance(chosen, Elimination) and name not in chosen.conditioned.do
 
 
 def _table(m: Model, keys: Iterable[Any], chances: list[Any]) -> dict[Any, Any]:

@@ -37,7 +37,7 @@ _EXAMPLES = 'Queries look like "P(Y=1 | A=1, do(B=0))", "P(Y | A)" and "E[Y | do
 
 
 @dataclass
-class Question:
+class Query:
     """Each dict is from a name to a value as typed, a `Range`, or OPEN."""
 
     kind: str
@@ -55,7 +55,7 @@ def closed(part: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in part.items() if value is not OPEN}
 
 
-def parse_question(text: str) -> Question:
+def parse_query(text: str) -> Query:
     text = as_typed(text, "query").replace("\N{DIVIDES}", "|")
     text = _BETWEEN.sub(r"\3>\2\1, \3<", text)
     try:
@@ -63,7 +63,7 @@ def parse_question(text: str) -> Question:
     except UnexpectedInput as error:
         raise syntax_error(text, error, lambda *_: _EXAMPLES, "A query") from None
     head, about, *conditions = tree.children
-    question = Question(_KINDS[head[:-1].strip().lower()])
+    question = Query(_KINDS[head[:-1].strip().lower()])
     for item in about.children:
         _add(text, question.about, item.children)
     for condition in conditions:
@@ -80,7 +80,7 @@ def parse_question(text: str) -> Question:
 
 def parse_conditions(text: str) -> dict[str, Any]:
     """Such as "A=1, B>0"."""
-    found = parse_question(f"P({text})")
+    found = parse_query(f"P({text})")
     if OPEN in found.about.values() or found.given or found.do:
         raise DaglensError(f"Expected conditions such as A=1, B>0; not {quoted(text)}.")
     return found.about

@@ -8,10 +8,10 @@ import numpy as np
 
 from daglens.errors import NotExactError
 from daglens.kernels.models.ordering import ASKED, SEEN
-from daglens.models.inference.conditions import Premises
+from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.elimination import Elimination
 from daglens.models.inference.mixture import Mixture, components
-from daglens.models.mechanism import Effort
+from daglens.models.mechanism import Evaluation
 from daglens.models.model import Model
 from daglens.models.values import Conditions, Number, Range
 
@@ -27,22 +27,25 @@ class Solver(Protocol):
 
 
 def solver(
-    premises: Premises, names: Collection[str], samples: int | None = None, seed: int | None = None
+    conditioned: ConditionedModel,
+    names: Collection[str],
+    samples: int | None = None,
+    seed: int | None = None,
 ) -> Solver:
     """For questions about `names`: exact, unless a number of `samples` is asked for."""
-    finite = premises.model.finite
-    if samples is None and finite.issuperset(names) and finite.issuperset(premises.given):
-        return Elimination(premises)
-    premises = simplified(premises, names)
+    finite = conditioned.model.finite
+    if samples is None and finite.issuperset(names) and finite.issuperset(conditioned.given):
+        return Elimination(conditioned)
+    conditioned = simplified(conditioned, names)
     if samples is not None:
         from daglens.models.sampling.likelihood_weighting import Simulation
 
-        return Simulation(premises, names, samples, seed)
-    is_finite = premises.model.finite.issuperset([*names, *premises.given])
-    return Elimination(premises) if is_finite else Mixture(premises)
+        return Simulation(conditioned, names, samples, seed)
+    is_finite = conditioned.model.finite.issuperset([*names, *conditioned.given])
+    return Elimination(conditioned) if is_finite else Mixture(conditioned)
 
 
-def idle_among(model: Model, seen: Sequence[str], names: Collection[str]) -> list[str]:
+def irrelevant_mechanisms(model: Model, seen: Sequence[str], names: Collection[str]) -> list[str]:
     """Those of `seen` whose own mechanisms have no bearing on the rest of `names`."""
     planner = model.network.planner
     roles = np.zeros(len(planner.index), np.uint8)
@@ -52,23 +55,27 @@ def idle_among(model: Model, seen: Sequence[str], names: Collection[str]) -> lis
     return [name for name in seen if not needed[planner.index[name]]]
 
 
-def simplified(premises: Premises, names: Collection[str]) -> Premises:
+def simplified(conditioned: ConditionedModel, names: Collection[str]) -> ConditionedModel:
     """Seeing a value is the same as setting it, where how it arose says nothing about `names`."""
-    model, given = premises.model, premises.given
+    model, given = conditioned.model, conditioned.given
     if model.finite.issuperset(given):
-        return premises
-    model = model.intervened(premises.do)
+        return conditioned
+    model = model.intervened(conditioned.do)
     points = [name for name in given if not isinstance(given[name], Range)]
-    idle: dict[str, Any] = {n: given[n] for n in idle_among(model, points, [*names, *given])}
+    idle: dict[str, Any] = {
+        n: given[n] for n in irrelevant_mechanisms(model, points, [*names, *given])
+    }
     if not idle:
-        return premises
+        return conditioned
     for name, value in idle.items():
         if name in model.states and value not in model.states[name]:
-            raise Premises(model, {name: value}, premises.do).impossible(lambda p: not p.given)
+            raise ConditionedModel(model, {name: value}, conditioned.do).impossible(
+                lambda p: not p.given
+            )
     for part in [idle, *({name: value} for name, value in idle.items())]:
         with suppress(NotExactError):
-            components(Premises(model, part, premises.do), (), Effort())
+            components(ConditionedModel(model, part, conditioned.do), (), Evaluation())
             if part is idle:
                 break
     rest = {name: condition for name, condition in given.items() if name not in idle}
-    return Premises(model.intervened(idle), rest, premises.do | idle)
+    return ConditionedModel(model.intervened(idle), rest, conditioned.do | idle)

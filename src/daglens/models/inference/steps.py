@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from daglens.errors import DaglensError, LimitError, quoted
-from daglens.models.inference.conditions import conditions, numbers_of, premises
+from daglens.models.inference.conditions import condition_on, conditions, numbers_of
 from daglens.models.inference.mixture import ancestors
-from daglens.models.inference.query_parser import Question, closed
+from daglens.models.inference.query_parser import Query, closed
 from daglens.models.model import Model
 from daglens.models.values import Number, Value, holds
 
@@ -17,7 +17,7 @@ MAX_TERMS = 256
 
 
 @dataclass(frozen=True)
-class Term:
+class Summand:
     values: Mapping[str, Value]
     factors: tuple[Number, ...]
     product: Number
@@ -39,23 +39,23 @@ class Steps:
     factors: tuple[str, ...]  # such as "P(Y|X)"
     removed: tuple[str, ...]  # the factors of the variables that are set
     left_out: tuple[str, ...]  # variables whose factors sum to 1
-    terms: tuple[Term, ...]  # those that agree with the evidence and are not 0
+    terms: tuple[Summand, ...]  # those that agree with the evidence and are not 0
     quotients: tuple[Quotient, ...]
 
 
-def worked_steps(m: Model, asked: Question) -> Steps:
+def worked_steps(m: Model, asked: Query) -> Steps:
     if asked.kind not in ("P", "E"):
         raise DaglensError("Steps are shown for P and E.")
     event, given, do = map(closed, (asked.about, asked.given, asked.do))
-    known, event = premises(m, given, do), conditions(m, event, "event")
-    model = known.model
+    conditioned, event = condition_on(m, given, do), conditions(m, event, "event")
+    model = conditioned.model
     cut = model.intervened(
-        {name: (model.states.get(name) or [0])[0] for name in asked.do} | known.do
+        {name: (model.states.get(name) or [0])[0] for name in asked.do} | conditioned.do
     )
     names = ancestors(cut, [*asked.about, *asked.given, *asked.do])
     if lacking := [name for name in names if name not in model.tables]:
         raise DaglensError(f"Steps need probability tables, and {quoted(lacking[0])} has none.")
-    fixed = known.given | known.do
+    fixed = conditioned.given | conditioned.do
     choices = [[s for s in model.states[n] if n not in fixed or holds(fixed[n], s)] for n in names]
     if (count := math.prod(map(len, choices))) > 64 * MAX_TERMS:
         raise _too_many(count)
@@ -69,7 +69,7 @@ def worked_steps(m: Model, asked: Question) -> Steps:
             for name in weighed
         )
         if all(factors):
-            terms.append(Term(values, factors, math.prod(factors)))
+            terms.append(Summand(values, factors, math.prod(factors)))
     if len(terms) > MAX_TERMS:
         raise _too_many(len(terms))
 
@@ -87,7 +87,7 @@ def worked_steps(m: Model, asked: Question) -> Steps:
 
 
 def _quotients(
-    model: Model, asked: Question, event: Mapping[str, Any], terms: list[Term]
+    model: Model, asked: Query, event: Mapping[str, Any], terms: list[Summand]
 ) -> tuple[Quotient, ...]:
     cases = asked.cases
     shown = cases + [n for n in asked.about if asked.kind == "P" and n not in event]

@@ -11,10 +11,10 @@ from daglens.errors import ParseError
 from daglens.models.language.exact import outcomes
 from daglens.models.language.families import FAMILIES, STANDARD_FORMS
 from daglens.models.language.operators import LIKE_ARGUMENTS, OPERATORS, REAL, TOO_LARGE, TRUTH
-from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
+from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, ExpressionError, Node
 from daglens.models.language.vectors import simulate
-from daglens.models.linear_forms import Form
-from daglens.models.mechanism import Effort, Mechanism, Outcomes, Rows, States
+from daglens.models.linear_forms import LinearForm
+from daglens.models.mechanism import Evaluation, Mechanism, Outcomes, Rows, States
 from daglens.models.values import conditions_text
 
 
@@ -28,14 +28,14 @@ class Assignment(Mechanism):
     def is_whole(self, whole_parents: Collection[str]) -> bool:
         return _is_whole(self.expression, whole_parents)
 
-    def outcomes(self, values: Mapping[str, Any], effort: Effort) -> Outcomes:
+    def outcomes(self, values: Mapping[str, Any], evaluation: Evaluation) -> Outcomes:
         try:
-            found = outcomes(self.expression, values, effort)
-            if any(isinstance(value, Form) and not value.fits_floats() for value in found):
-                raise Fault(TOO_LARGE, self.expression.offset)
+            found = outcomes(self.expression, values, evaluation)
+            if any(isinstance(value, LinearForm) and not value.fits_floats() for value in found):
+                raise ExpressionError(TOO_LARGE, self.expression.offset)
             return found
-        except Fault as fault:
-            known = {p: values[p] for p in self.parents if not isinstance(values[p], Form)}
+        except ExpressionError as fault:
+            known = {p: values[p] for p in self.parents if not isinstance(values[p], LinearForm)}
             raise self._error(fault, known) from None
 
     def draw(self, rows: Rows, random: np.random.Generator) -> Array:
@@ -59,13 +59,13 @@ class Assignment(Mechanism):
             with np.errstate(all="ignore"):
                 result = simulate(self.expression, values | fixed, rows.size, random)
             if not (finite := np.isfinite(result)).all():
-                raise Fault(TOO_LARGE, self.expression.offset, int(finite.argmin()))
-        except Fault as fault:
+                raise ExpressionError(TOO_LARGE, self.expression.offset, int(finite.argmin()))
+        except ExpressionError as fault:
             known = {parent: f"{column[fault.row]:.6g}" for parent, column in values.items()}
             raise self._error(fault, known) from None
         return result if np.ndim(result) else np.full(rows.size, result)
 
-    def _error(self, fault: Fault, values: Mapping[str, Any]) -> ParseError:
+    def _error(self, fault: ExpressionError, values: Mapping[str, Any]) -> ParseError:
         when = f" when {conditions_text(values)}" if values else ""
         return ParseError.at(
             self._source, fault.offset or 0, f"in {self.name}, {fault.problem}{when}."

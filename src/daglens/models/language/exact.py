@@ -12,9 +12,9 @@ from typing import Any
 from daglens.errors import NotExactError
 from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import MAX_DIGITS, OPERATORS, TOO_LARGE, Rule
-from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, Fault, Node
-from daglens.models.linear_forms import Form, Linear, plus
-from daglens.models.mechanism import Effort, Outcomes
+from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, ExpressionError, Node
+from daglens.models.linear_forms import Linear, LinearForm, plus
+from daglens.models.mechanism import Evaluation, Outcomes
 from daglens.models.values import ROUNDING, Number, divided, snapped, value_text, whole_if_possible
 
 MAX_EXACT_SUPPORT = 20_000
@@ -26,23 +26,23 @@ class TooManyValuesError(NotExactError):
     pass
 
 
-def outcomes(node: Node, values: Mapping[str, Any], effort: Effort) -> Outcomes:
+def outcomes(node: Node, values: Mapping[str, Any], evaluation: Evaluation) -> Outcomes:
     if node.kind == NAME:
         return {values[node.name]: 1}
     if node.kind == NUMBER:
-        effort.rounded |= isinstance(node.number, float)
+        evaluation.rounded |= isinstance(node.number, float)
         return {node.number: 1}
     found: Outcomes = {}
     if node.kind == IF:
-        for value, chance in outcomes(node.parts[0], values, effort).items():
-            if isinstance(value, Form):
+        for value, chance in outcomes(node.parts[0], values, evaluation).items():
+            if isinstance(value, LinearForm):
                 raise NotExactError(_NOT_LINEAR)
-            _add(found, outcomes(node.parts[1 if value else 2], values, effort).items(), chance)
+            _add(found, outcomes(node.parts[1 if value else 2], values, evaluation).items(), chance)
         return found
-    parts = [outcomes(part, values, effort) for part in node.parts]
+    parts = [outcomes(part, values, evaluation) for part in node.parts]
     while node.kind != DRAW and len(parts) > 2:
-        parts[:2] = [_combined(node, parts[:2], effort)]
-    return _combined(node, parts, effort)
+        parts[:2] = [_combined(node, parts[:2], evaluation)]
+    return _combined(node, parts, evaluation)
 
 
 def _add(found: Outcomes, more: Iterable[tuple[Any, Number]], times: Number) -> None:
@@ -52,8 +52,8 @@ def _add(found: Outcomes, more: Iterable[tuple[Any, Number]], times: Number) -> 
             found[value] = found[value] + chance if value in found else chance
 
 
-def _combined(node: Node, parts: Sequence[Outcomes], effort: Effort) -> Outcomes:
-    spend(effort, math.prod(map(len, parts)))
+def _combined(node: Node, parts: Sequence[Outcomes], evaluation: Evaluation) -> Outcomes:
+    spend(evaluation, math.prod(map(len, parts)))
     found: Outcomes = {}
     for combination in itertools.product(*(part.items() for part in parts)):
         arguments = []
@@ -62,17 +62,17 @@ def _combined(node: Node, parts: Sequence[Outcomes], effort: Effort) -> Outcomes
             arguments.append(value)
             chance = own if chance == 1 else chance if own == 1 else chance * own
         if node.kind == DRAW:
-            _add(found, _drawn(node, arguments, effort), chance)
+            _add(found, _drawn(node, arguments, evaluation), chance)
         else:
             value = applied(node, arguments)
-            effort.rounded |= isinstance(value, float)
+            evaluation.rounded |= isinstance(value, float)
             found[value] = found[value] + chance if value in found else chance
     return found
 
 
-def spend(effort: Effort, steps: Number) -> None:
-    effort.steps_left -= steps
-    if effort.steps_left < 0:
+def spend(evaluation: Evaluation, steps: Number) -> None:
+    evaluation.steps_left -= steps
+    if evaluation.steps_left < 0:
         raise TooManyValuesError("it has too many combinations of values to list")
 
 
@@ -82,13 +82,13 @@ def require(rules: Iterable[Rule], arguments: Sequence[Any], node: Node) -> None
             raise rule_fault(problem, arguments, node)
 
 
-def rule_fault(problem: str, arguments: Sequence[Any], node: Node, row: int = 0) -> Fault:
+def rule_fault(problem: str, arguments: Sequence[Any], node: Node, row: int = 0) -> ExpressionError:
     shown = [value_text(argument) for argument in arguments]
-    return Fault(problem.format(*shown, all=", ".join(shown)), node.offset, row)
+    return ExpressionError(problem.format(*shown, all=", ".join(shown)), node.offset, row)
 
 
 def applied(node: Node, arguments: Sequence[Any]) -> Linear:
-    if Form in map(type, arguments):
+    if LinearForm in map(type, arguments):
         return _applied_to_forms(node, *arguments)
     operator = OPERATORS[node.name]
     require(operator.rules, arguments, node)
@@ -100,9 +100,9 @@ def applied(node: Node, arguments: Sequence[Any]) -> Linear:
             return value
     except OverflowError:
         pass
-    except Fault as fault:
-        raise Fault(fault.problem, node.offset) from None
-    raise Fault(TOO_LARGE, node.offset)
+    except ExpressionError as fault:
+        raise ExpressionError(fault.problem, node.offset) from None
+    raise ExpressionError(TOO_LARGE, node.offset)
 
 
 def _without_dust(value: float, terms: Sequence[Number]) -> float:
@@ -117,29 +117,31 @@ def _applied_to_forms(node: Node, first: Any, second: Any = None) -> Linear:
         return plus(first, second)
     if node.name == "negative":
         return plus(0, first, -1)
-    if node.name == "*" and not isinstance(first, Form):
+    if node.name == "*" and not isinstance(first, LinearForm):
         return plus(0, second, first)
-    if node.name in ("*", "/") and not isinstance(second, Form):
+    if node.name in ("*", "/") and not isinstance(second, LinearForm):
         require(OPERATORS[node.name].rules, (1, second), node)
         return plus(0, first, second if node.name == "*" else divided(1, second))
     raise NotExactError(_NOT_LINEAR)
 
 
-def _drawn(node: Node, arguments: list[Any], effort: Effort) -> Iterable[tuple[Any, Number]]:
+def _drawn(
+    node: Node, arguments: list[Any], evaluation: Evaluation
+) -> Iterable[tuple[Any, Number]]:
     family = FAMILIES[node.name]
     shift: Linear = 0
-    if isinstance(arguments[0], Form):
+    if isinstance(arguments[0], LinearForm):
         if node.name in ("Normal", "Uniform"):  # moving these leaves their noise as it was
             shift, second = arguments
             arguments = [0, plus(second, shift, -1) if node.name == "Uniform" else second]
-        elif effort.means_only and node.name in ("Bernoulli", "Poisson"):
+        elif evaluation.means_only and node.name in ("Bernoulli", "Poisson"):
             return [(arguments[0], 1)]
-    if Form in map(type, arguments):
+    if LinearForm in map(type, arguments):
         raise NotExactError(f"the spread of its {node.name} noise changes with its parents")
     require(family.rules, arguments, node)
-    if family.outcomes and family.support and not effort.linear:
+    if family.outcomes and family.support and not evaluation.linear:
         size = family.support(*arguments)
-        spend(effort, size if size <= MAX_EXACT_SUPPORT else math.inf)
+        spend(evaluation, size if size <= MAX_EXACT_SUPPORT else math.inf)
         return family.outcomes(*arguments)
-    source = family.source(*arguments)
-    return [(plus(shift, Form(source.mean, {source: 1}) if source.variance else source.mean), 1)]
+    term = family.term(*arguments)
+    return [(plus(shift, LinearForm(term.mean, {term: 1}) if term.variance else term.mean), 1)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from daglens.models.language.operators import Rule
-from daglens.models.linear_forms import Source
+from daglens.models.linear_forms import NoiseTerm
 from daglens.models.values import Number, divided
 
 MAX_SUPPORT = 1_000_000
@@ -20,7 +20,7 @@ MAX_SUPPORT = 1_000_000
 class Family:
     parameters: tuple[str, ...]  # empty for any number of them
     rules: tuple[Rule, ...]
-    source: Callable[..., Source]
+    term: Callable[..., NoiseTerm]
     draw: Callable[..., Any]  # takes a generator, a number of rows, and the parameters
     support: Callable[..., Number] | None = None  # how many values it has, if finitely many
     outcomes: Callable[..., Iterable[tuple[Number, Number]]] | None = None
@@ -36,9 +36,9 @@ def _sums_to_one(*chances: Any) -> Any:
     return total == 1 if isinstance(total, int | Fraction) else abs(total - 1) < 1e-9
 
 
-def _categorical_source(*chances: Number) -> Source:
+def _categorical_noise(*chances: Number) -> NoiseTerm:
     mean = sum(k * p for k, p in enumerate(chances))
-    return Source(
+    return NoiseTerm(
         "categorical", chances, mean, sum((k - mean) ** 2 * p for k, p in enumerate(chances))
     )
 
@@ -73,7 +73,7 @@ FAMILIES = {
     "Bernoulli": Family(
         ("p",),
         ((_is_probability, "the probability {0} is outside [0, 1]"),),
-        lambda p: _categorical_source(1 - p, p),
+        lambda p: _categorical_noise(1 - p, p),
         lambda random, rows, p: random.random(rows) < p,
         lambda p: 2,
         lambda p: [(0, 1 - p), (1, p)],
@@ -84,7 +84,7 @@ FAMILIES = {
             (_is_probability, "one of the probabilities {all} is outside [0, 1]"),
             (_sums_to_one, "the probabilities {all} do not sum to 1"),
         ),
-        _categorical_source,
+        _categorical_noise,
         _draw_categorical,
         lambda *chances: len(chances),
         lambda *chances: enumerate(chances),
@@ -96,7 +96,7 @@ FAMILIES = {
             (lambda n, p: n <= MAX_SUPPORT, _SUPPORT),
             (lambda n, p: _is_probability(p), "the probability {1} is outside [0, 1]"),
         ),
-        lambda n, p: Source("binom", (n, p), n * p, n * p * (1 - p)),
+        lambda n, p: NoiseTerm("binom", (n, p), n * p, n * p * (1 - p)),
         lambda random, rows, n, p: random.binomial(np.int64(n), p, rows),
         lambda n, p: (n + 1) * max(1, n * _bits(p) // 2_000),  # its fractions grow with n
         _binomial_outcomes,
@@ -108,7 +108,7 @@ FAMILIES = {
             (lambda a, b: a <= b, "the lowest value, {0}, is above the highest, {1}"),
             (lambda a, b: b - a < MAX_SUPPORT, _SUPPORT),
         ),
-        lambda a, b: Source(
+        lambda a, b: NoiseTerm(
             "randint", (a, b + 1), divided(a + b, 2), divided((b - a + 1) ** 2 - 1, 12)
         ),
         lambda random, rows, a, b: a + random.integers(0, np.int64(b - a), rows, endpoint=True),
@@ -118,27 +118,29 @@ FAMILIES = {
     "Poisson": Family(
         ("mean",),
         ((lambda mean: (mean >= 0) & (mean <= 1e15), "the mean {0} is outside [0, 1e15]"),),
-        lambda mean: Source("poisson", (mean,), mean, mean),
+        lambda mean: NoiseTerm("poisson", (mean,), mean, mean),
         lambda random, rows, mean: random.poisson(mean, rows),
     ),
     "Normal": Family(
         ("mean", "standard deviation"),
         ((lambda mean, sd: sd >= 0, "the standard deviation {1} is negative"),),
-        lambda mean, sd: Source("norm", (mean, sd), mean, getattr(sd, "square", sd * sd)),
+        lambda mean, sd: NoiseTerm("norm", (mean, sd), mean, getattr(sd, "square", sd * sd)),
         _draw_normal,
         whole=False,
     ),
     "Uniform": Family(
         ("lowest", "highest"),
         ((lambda a, b: a <= b, "the lowest value, {0}, is above the highest, {1}"),),
-        lambda a, b: Source("uniform", (a, b - a), divided(a + b, 2), divided((b - a) ** 2, 12)),
+        lambda a, b: NoiseTerm("uniform", (a, b - a), divided(a + b, 2), divided((b - a) ** 2, 12)),
         lambda random, rows, a, b: a + (b - a) * random.random(rows),
         whole=False,
     ),
     "Exponential": Family(
         ("rate",),
         ((lambda rate: rate > 0, "the rate {0} is not above 0"),),
-        lambda rate: Source("expon", (0, divided(1, rate)), divided(1, rate), divided(1, rate**2)),
+        lambda rate: NoiseTerm(
+            "expon", (0, divided(1, rate)), divided(1, rate), divided(1, rate**2)
+        ),
         lambda random, rows, rate: random.standard_exponential(rows) / rate,
         whole=False,
     ),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from daglens.models.language.syntax import Fault
+from daglens.models.language.syntax import ExpressionError
 from daglens.models.values import RELATIONS, Number, divided, log_of, snapped
 
 MAX_EXPONENT = 1_000
@@ -53,7 +53,7 @@ def _root(number: Number, degree: int) -> Number:
 
 def _power(base: Number, exponent: Number) -> Number:
     if math.fabs(exponent) > MAX_EXPONENT:
-        raise Fault(f"the exponent is past the limit of {MAX_EXPONENT:,}")
+        raise ExpressionError(f"the exponent is past the limit of {MAX_EXPONENT:,}")
     top, bottom = exponent.as_integer_ratio()
     if bottom > MAX_EXPONENT:
         return float(float(base) ** float(exponent))

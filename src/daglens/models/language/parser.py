@@ -14,7 +14,7 @@ from daglens.graphs.graph import Graph
 from daglens.models.language.exact import applied, require
 from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import FUNCTIONS, OPERATORS, TOO_LARGE
-from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
+from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, ExpressionError, Node
 from daglens.models.values import RELATION_SPELLINGS, as_number
 
 MAX_NESTING = 100
@@ -67,7 +67,7 @@ _CALLABLE = {name.lower(): name for name in (*FAMILIES, *FUNCTIONS, "xor", "ifel
 
 
 @dataclass(frozen=True)
-class Line:
+class ParsedAssignment:
     name: str
     offset: int
     mark: str  # "noise", "latent", "selected" or ""
@@ -88,17 +88,17 @@ def written_line(g: Graph, name: str, expression: str) -> str:
     return " ".join([*start, written_name(name), "<-", expression])
 
 
-def parse_lines(text: str) -> list[Line]:
+def parse_assignments(text: str) -> list[ParsedAssignment]:
     builder, parser = _parser()
     try:
         builder.text = without_comments(text)
-        return cast(list[Line], parser.parse(builder.text + "\n"))
+        return cast(list[ParsedAssignment], parser.parse(builder.text + "\n"))
     except UnexpectedInput as error:
         if getattr(error, "token", None) in ("\n", ";"):
             problem = "the assignment ends early. It takes the form `X <- Bernoulli(1/2)`."
             raise ParseError.at(text, error.pos_in_stream or 0, problem) from None
         raise syntax_error(text, error, _hint) from None
-    except Fault as fault:
+    except ExpressionError as fault:
         raise ParseError.at(text, fault.offset or 0, f"{fault.problem}.") from None
 
 
@@ -120,12 +120,12 @@ def without_comments(text: str) -> str:
 
     tidied = re.sub(rf"{_QUOTED}|#.*|[()\n\r\u00b7\u00d7\u2013-\u22c5]", tidy, text)
     if opened:
-        raise Fault("this bracket is never closed", opened[0])
+        raise ExpressionError("this bracket is never closed", opened[0])
     return tidied
 
 
-def _too_deep(offset: int) -> Fault:
-    return Fault(f"this is nested deeper than the limit of {MAX_NESTING}", offset)
+def _too_deep(offset: int) -> ExpressionError:
+    return ExpressionError(f"this is nested deeper than the limit of {MAX_NESTING}", offset)
 
 
 def _hint(text: str, offset: int) -> str:
@@ -166,13 +166,13 @@ def _truth(at: Token, node: Node) -> Node:
 class _Builder(Transformer[Any, Any], threading.local):
     text: str
 
-    def start(self, items: list[Any]) -> list[Line]:
-        return [item for item in items if isinstance(item, Line)]
+    def start(self, items: list[Any]) -> list[ParsedAssignment]:
+        return [item for item in items if isinstance(item, ParsedAssignment)]
 
-    def line(self, items: list[Any]) -> Line:
+    def line(self, items: list[Any]) -> ParsedAssignment:
         mark, name, arrow, value, end = items
         text = " ".join(self.text[arrow.end_pos : end.start_pos].split())
-        return Line(
+        return ParsedAssignment(
             unquote(name),
             name.start_pos,
             str(mark or ""),
@@ -235,7 +235,7 @@ class _Builder(Transformer[Any, Any], threading.local):
 
     def number(self, items: list[Any]) -> Node:
         if (number := as_number(items[0])) is None:
-            raise Fault(TOO_LARGE, items[0].start_pos)
+            raise ExpressionError(TOO_LARGE, items[0].start_pos)
         return Node(NUMBER, items[0].start_pos, number=number)
 
     def variable(self, items: list[Any]) -> Node:
@@ -254,11 +254,11 @@ class _Builder(Transformer[Any, Any], threading.local):
             known = list(dict.fromkeys(_CALLABLE.values()))
             guess = nearest(word, known)
             hint = f"Did you mean {guess}" if guess else f"There are {listed(known, 30)}"
-            raise Fault(f"there is no function {quoted(word)}. {hint}", word.start_pos)
+            raise ExpressionError(f"there is no function {quoted(word)}. {hint}", word.start_pos)
         if len(arguments) != arity if arity else len(arguments) < 2:
             named = f" ({', '.join(FAMILIES[name].parameters)})" if kind == DRAW and arity else ""
             takes = f"{arity or '2 or more'} argument{'s' * (arity != 1)}{named}"
-            raise Fault(f"{name} takes {takes}, not {len(arguments)}", word.start_pos)
+            raise ExpressionError(f"{name} takes {takes}, not {len(arguments)}", word.start_pos)
         return _node(kind, word, name, *arguments)
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 from daglens.errors import CycleError, DaglensError, LimitError, ParseError, nearest, quoted
 from daglens.graphs.graph import Graph
 from daglens.models.language.assignment import Assignment
-from daglens.models.language.parser import Line, parse_lines
+from daglens.models.language.parser import ParsedAssignment, parse_assignments
 from daglens.models.language.syntax import NAME
 from daglens.models.model import Model
 
@@ -14,7 +14,7 @@ MAX_SHARING = 1_000
 
 def model_from_text(text: str, like: Graph | None = None) -> Model:
     """`like` lends its marks and positions to the model's graph."""
-    lines = _by_name(text, parse_lines(text))
+    lines = _by_name(text, parse_assignments(text))
     assignments = {
         name: Assignment(name, line.expression, line.text, text) for name, line in lines.items()
     }
@@ -57,8 +57,8 @@ class CycleInTextError(ParseError, CycleError):
         return error
 
 
-def _by_name(text: str, lines: list[Line]) -> dict[str, Line]:
-    named: dict[str, Line] = {}
+def _by_name(text: str, lines: list[ParsedAssignment]) -> dict[str, ParsedAssignment]:
+    named: dict[str, ParsedAssignment] = {}
     for line in lines:
         if line.name in named:
             first = text.count("\n", 0, named[line.name].offset) + 1

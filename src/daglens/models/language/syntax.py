@@ -24,7 +24,7 @@ class Node:
             pending += reversed(node.parts)
 
 
-class Fault(Exception):  # noqa: N818
+class ExpressionError(Exception):
     """An expression has no value. In a simulation, `row` is the first row where it has none."""
 
     def __init__(self, problem: str, offset: int | None = None, row: int = 0) -> None:

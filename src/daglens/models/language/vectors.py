@@ -9,7 +9,7 @@ import numpy as np
 from daglens.models.language.exact import rule_fault
 from daglens.models.language.families import FAMILIES, STANDARD_FORMS
 from daglens.models.language.operators import OPERATORS, TRUTH, WHOLE, Rule
-from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, Fault, Node
+from daglens.models.language.syntax import APPLY, DRAW, IF, NAME, NUMBER, ExpressionError, Node
 from daglens.models.values import snapped
 
 
@@ -56,8 +56,8 @@ def _by_branch(
             own = {name: column[chosen] for name, column in values.items() if np.ndim(column)}
             try:
                 result[chosen] = simulate(branch, own, len(chosen), random)
-            except Fault as fault:
-                raise Fault(fault.problem, fault.offset, int(chosen[fault.row])) from None
+            except ExpressionError as fault:
+                raise ExpressionError(fault.problem, fault.offset, int(chosen[fault.row])) from None
     return result
 
 

@@ -8,29 +8,29 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.errors import LimitError
 from daglens.kernels.models import schedule as plan
-from daglens.models.inference.conditions import Premises
+from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.elimination import Elimination
 from daglens.models.inference.mixture import ancestors, components
-from daglens.models.inference.network import Network, Run
-from daglens.models.linear_forms import Source, mean_of, weights_of
-from daglens.models.mechanism import Effort, ProbabilityTable
-from daglens.models.sampling.simulator import Block
+from daglens.models.inference.network import EliminationResult, Network
+from daglens.models.linear_forms import NoiseTerm, mean_of, weights_of
+from daglens.models.mechanism import Evaluation, ProbabilityTable
+from daglens.models.sampling.simulator import SimulatedRows
 
-Start = Callable[[Block], None]
+EvidenceSampler = Callable[[SimulatedRows], None]
 _MOST_PRODUCTS = 1e8
 
 
-def finite_start(premises: Premises) -> Start:
+def finite_start(conditioned: ConditionedModel) -> EvidenceSampler:
     """An elimination, read backwards, is a network that has the evidence built in."""
-    solver = Elimination(premises)
+    solver = Elimination(conditioned)
     run = solver.run((), weigh_all=True)
     if run.plan.products > _MOST_PRODUCTS:
         raise LimitError("The conditional tables are too large to hold.")
     tables = dict(_conditional_tables(solver.network, run))
-    states = premises.model.states
+    states = conditioned.model.states
     fixed = {name: states[name][code] for name, code in solver.seen.items() if name in states}
 
-    def start(block: Block) -> None:
+    def start(block: SimulatedRows) -> None:
         for name, value in fixed.items():
             block.fix(name, value)
         for name, table in tables.items():
@@ -39,7 +39,9 @@ def finite_start(premises: Premises) -> Start:
     return start
 
 
-def _conditional_tables(network: Network, run: Run) -> Iterator[tuple[str, ProbabilityTable]]:
+def _conditional_tables(
+    network: Network, run: EliminationResult
+) -> Iterator[tuple[str, ProbabilityTable]]:
     steps, work = run.plan.steps, run.work
     for left, right, _, _, first, end in steps[:0:-1].tolist():
         axes = run.plan.axes[first:end]
@@ -71,25 +73,25 @@ def _offsets(axes: Array, side: int) -> Array:
     return np.asarray(sum(grid * stride for grid, stride in zip(grids, axes[:, side], strict=True)))
 
 
-def linear_start(premises: Premises) -> Start:
+def linear_start(conditioned: ConditionedModel) -> EvidenceSampler:
     """Each row picks a component of the mixture, and fresh noise for its forms."""
-    model = premises.model
-    names = ancestors(model, premises.given)
-    found = components(premises, names, Effort())
+    model = conditioned.model
+    names = ancestors(model, conditioned.given)
+    found = components(conditioned, names, Evaluation())
     bounds = np.cumsum([float(component.weight) for component in found])[:-1]
 
-    def start(block: Block) -> None:
+    def start(block: SimulatedRows) -> None:
         picks = np.searchsorted(bounds, block.random.random(block.size), side="right")
         columns = {name: np.empty(block.size) for name in names}
         for pick in np.unique(picks).tolist():
-            rows, noise = np.flatnonzero(picks == pick), dict[Source, Any]()
+            rows, noise = np.flatnonzero(picks == pick), dict[NoiseTerm, Any]()
             for name in names:
                 value = found[pick].values[name]
                 total = model.codes[name][value] if name in model.states else float(mean_of(value))
-                for source, weight in weights_of(value).items():
-                    if source not in noise:
-                        noise[source] = _centred_draws(source, len(rows), block.random)
-                    total = total + float(weight) * noise[source]
+                for term, weight in weights_of(value).items():
+                    if term not in noise:
+                        noise[term] = _centred_draws(term, len(rows), block.random)
+                    total = total + float(weight) * noise[term]
                 columns[name][rows] = total
         for name, column in columns.items():
             block.put(name, column)
@@ -97,7 +99,7 @@ def linear_start(premises: Premises) -> Start:
     return start
 
 
-def _centred_draws(source: Source, size: int, random: np.random.Generator) -> Any:
-    if source.normal:
-        return random.standard_normal(size) * float(source.variance) ** 0.5
-    return source.distribution.rvs(size=size, random_state=random) - float(source.mean)
+def _centred_draws(term: NoiseTerm, size: int, random: np.random.Generator) -> Any:
+    if term.normal:
+        return random.standard_normal(size) * float(term.variance) ** 0.5
+    return term.distribution.rvs(size=size, random_state=random) - float(term.mean)

@@ -8,10 +8,10 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import DaglensError, LimitError, require_whole
-from daglens.models.inference.conditions import Premises, numbers_of
+from daglens.models.inference.conditions import ConditionedModel, numbers_of
 from daglens.models.inference.elimination import require_listable
 from daglens.models.mechanism import Rows
-from daglens.models.sampling.simulator import Block, Simulator
+from daglens.models.sampling.simulator import SimulatedRows, Simulator
 from daglens.models.values import Condition, Conditions, Range, conditions_text
 
 MAX_SIMULATED_CELLS = 200_000_000
@@ -34,16 +34,16 @@ class Estimate(float):
 
 class Simulation:
     def __init__(
-        self, premises: Premises, names: Collection[str], samples: int, seed: int | None
+        self, conditioned: ConditionedModel, names: Collection[str], samples: int, seed: int | None
     ) -> None:
         require_whole("samples", samples, _FEWEST_EFFECTIVE)
         if samples * (len(names) + 1) > MAX_SIMULATED_CELLS:
             most = MAX_SIMULATED_CELLS // (len(names) + 1)
             raise LimitError(f"The limit for this question is {most:,} samples.")
-        self.model, given = premises.model.intervened(premises.do), premises.given
+        self.model, given = conditioned.model.intervened(conditioned.do), conditioned.given
         simulator = Simulator(self.model, [*names, *given] or self.model.graph.nodes[:1], seed)
 
-        def weigh(block: Block) -> list[Array]:
+        def weigh(block: SimulatedRows) -> list[Array]:
             log_weights = np.zeros(block.size)
             for name in simulator.names:
                 if name in given:
@@ -106,7 +106,7 @@ class Simulation:
         return Estimate(mean, float(np.linalg.norm(self._weights * (values - mean))))
 
 
-def _observe(block: Block, name: str, condition: Condition) -> Array:
+def _observe(block: SimulatedRows, name: str, condition: Condition) -> Array:
     """Fill in a variable that is given, and return the log of each row's weight."""
     table, codes = block.model.tables.get(name), block.model.codes.get(name)
     if table and codes and not isinstance(condition, Range) and condition in codes:

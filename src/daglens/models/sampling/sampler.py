@@ -12,11 +12,11 @@ from daglens._util.arrays import Array
 from daglens._util.forks import polars_is_stalled
 from daglens.errors import DaglensError, LimitError, NotExactError, quoted, require_whole
 from daglens.graphs.graph import Graph
-from daglens.models.inference.conditions import Asked, Premises, premises
+from daglens.models.inference.conditions import ConditionedModel, NamedValues, condition_on
 from daglens.models.inference.solving import simplified
 from daglens.models.model import Model
-from daglens.models.sampling.conditioning import Start, finite_start, linear_start
-from daglens.models.sampling.simulator import Block, Simulator
+from daglens.models.sampling.conditioning import EvidenceSampler, finite_start, linear_start
+from daglens.models.sampling.simulator import SimulatedRows, Simulator
 from daglens.models.values import Range, conditions_text
 
 MAX_FRAME_BYTES = 8 << 30
@@ -25,7 +25,11 @@ _PATIENCE = 2_000_000  # rows, before that share is judged
 
 
 def sample(
-    m: Model | Graph, n: int, seed: int | None = None, given: Asked = None, do: Asked = None
+    m: Model | Graph,
+    n: int,
+    seed: int | None = None,
+    given: NamedValues = None,
+    do: NamedValues = None,
 ) -> pl.DataFrame:
     """`n` independent rows from the model, given the evidence and under the intervention.
 
@@ -37,7 +41,7 @@ def sample(
     >>> sample(m, 3, given={"Y": 2}).rows()
     [(1, 2), (1, 2), (1, 2)]
     """
-    draws = Draws(m, n, seed, given, do)
+    draws = Sampler(m, n, seed, given, do)
     if (size := n * draws.bytes_a_row) > MAX_FRAME_BYTES:
         raise LimitError(
             f"These rows would take {size / 2**30:,.0f} GB, past the limit of "
@@ -46,24 +50,32 @@ def sample(
     return draws.labelled(reduce(partial(pl.DataFrame.vstack, in_place=True), draws.blocks()))
 
 
-class Draws:
+class Sampler:
     """Evidence is built into the draws where that can be done exactly; else rows are filtered."""
 
-    def __init__(self, m: Model | Graph, n: int, seed: int | None, given: Asked, do: Asked) -> None:
+    def __init__(
+        self, m: Model | Graph, n: int, seed: int | None, given: NamedValues, do: NamedValues
+    ) -> None:
         require_whole("The number of rows", n)
         if isinstance(m, Graph):
             from daglens.models.sampling.random_models import random_model
 
             m = random_model(m, seed=seed)
-        known = premises(m, given, do)
+        conditioned = condition_on(m, given, do)
         graph, self._rows = m.graph, int(n)
         self.names = graph.observed
         if graph.selected:
-            chosen = dict.fromkeys(sorted(graph.selected - known.do.keys()), 1)
-            known = Premises(known.model, {**chosen, **known.given}, known.do)
-        known = simplified(known, [name for name in graph.nodes if name not in known.given])
-        self._model = model = known.model.intervened(known.do)
-        self._start, self._filters = _start(Premises(model, known.given, known.do))
+            chosen = dict.fromkeys(sorted(graph.selected - conditioned.do.keys()), 1)
+            conditioned = ConditionedModel(
+                conditioned.model, {**chosen, **conditioned.given}, conditioned.do
+            )
+        conditioned = simplified(
+            conditioned, [name for name in graph.nodes if name not in conditioned.given]
+        )
+        self._model = model = conditioned.model.intervened(conditioned.do)
+        self._start, self._filters = _start(
+            ConditionedModel(model, conditioned.given, conditioned.do)
+        )
         self._simulator = Simulator(model, graph.nodes, seed)
         self._lookups = {name: self._lookup(m, name) for name in self.names}
         self._labelled_places: dict[int, tuple[pl.Enum, list[int]]] = {}
@@ -134,7 +146,7 @@ class Draws:
             pl.nth(places).cat.to(kind) for kind, places in self._labelled_places.values()
         )
 
-    def _frame(self, block: Block) -> pl.DataFrame:
+    def _frame(self, block: SimulatedRows) -> pl.DataFrame:
         self._start(block)
         for name in self._simulator.names:
             if name not in block.columns:
@@ -170,14 +182,14 @@ def _code_type(states: int) -> type[np.unsignedinteger]:
     return np.uint8 if states <= 255 else np.uint16 if states <= 65_535 else np.uint32
 
 
-def _start(known: Premises) -> tuple[Start, dict[str, Any]]:
+def _start(conditioned: ConditionedModel) -> tuple[EvidenceSampler, dict[str, Any]]:
     """How to draw the evidence that can be built in, and the conditions that are left."""
-    model, given = known.model, known.given
+    model, given = conditioned.model, conditioned.given
     finite = {name: given[name] for name in given if name in model.finite}
     points = {name: value for name, value in given.items() if not isinstance(value, Range)}
     for start, built_in in ((linear_start, finite | points), (finite_start, finite)):
         if built_in and (start is finite_start or built_in != finite):
             with suppress(NotExactError, LimitError):
                 rest = {name: given[name] for name in given if name not in built_in}
-                return start(Premises(model, built_in, known.do)), rest
+                return start(ConditionedModel(model, built_in, conditioned.do)), rest
     return lambda block: None, given

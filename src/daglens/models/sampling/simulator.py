@@ -37,14 +37,19 @@ class Simulator:
         self.block_size = min(max(_BYTES_IN_A_BLOCK // width, 4_096), 50_000)
 
     def blocks(
-        self, count: int | None, work: Callable[["Block"], Result], last_size: int | None = None
+        self,
+        count: int | None,
+        work: Callable[["SimulatedRows"], Result],
+        last_size: int | None = None,
     ) -> Iterator[Result]:
         """`work` on each of `count` blocks in order; without end for None."""
 
         def run(number: int) -> Result:
             size = last_size if last_size is not None and number + 1 == count else self.block_size
             return work(
-                Block(self, size, np.random.Generator(np.random.SFC64([self._seed, number])))
+                SimulatedRows(
+                    self, size, np.random.Generator(np.random.SFC64([self._seed, number]))
+                )
             )
 
         done, wave = 0, 1 if count is None else 2 * thread_count()
@@ -54,7 +59,7 @@ class Simulator:
             yield from in_threads(run, numbers)
             done, wave = numbers.stop, min(2 * wave, 2 * thread_count())
 
-    def rows(self, total: int, work: Callable[["Block"], Result]) -> Iterator[Result]:
+    def rows(self, total: int, work: Callable[["SimulatedRows"], Result]) -> Iterator[Result]:
         count = max(math.ceil(total / self.block_size), 1)
         return self.blocks(count, work, total - (count - 1) * self.block_size)
 
@@ -62,7 +67,7 @@ class Simulator:
         return np.empty((len(self._row_of), size), self._code_type), self._row_of
 
 
-class Block(Rows):
+class SimulatedRows(Rows):
     def __init__(self, simulator: Simulator, size: int, random: np.random.Generator) -> None:
         super().__init__(size, simulator.model.states)
         self.model, self.random = simulator.model, random

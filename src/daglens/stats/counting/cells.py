@@ -18,7 +18,7 @@ from daglens._util.forks import polars_is_stalled
 from daglens._util.threads import in_threads, thread_count
 from daglens.kernels.engine import select, worth_compiling
 from daglens.kernels.tables import counting
-from daglens.stats.independence.findings import Question
+from daglens.stats.independence.findings import Hypothesis
 from daglens.tables.table import MISSING, Table, code_type
 
 _LARGEST_DENSE = 1 << 20
@@ -51,7 +51,7 @@ class Strata:
 class Cells:
     """Some tables end to end, as `kernels.contingency` reads them."""
 
-    questions: Array  # which of the questions they answer
+    hypotheses: Array  # which of the questions they answer
     keys: Array
     counts: Array
     bounds: Array
@@ -63,7 +63,7 @@ Job = Callable[[], Cells]
 
 
 def count_cells(
-    table: Table, questions: Sequence[Question], advance: Callable[[float], None]
+    table: Table, hypotheses: Sequence[Hypothesis], advance: Callable[[float], None]
 ) -> Iterator[list[Job]]:
     """Lists of jobs that give every question's cells. A list's jobs may run side by side.
 
@@ -71,9 +71,9 @@ def count_cells(
     """
     levels = {name: len(column.levels) for name, column in table.columns.items()}
     groups = defaultdict(list)
-    for number, (_, _, given) in enumerate(questions):
+    for number, (_, _, given) in enumerate(hypotheses):
         groups[given].append(number)
-    compiled = worth_compiling(len(questions) * (300 + table.rows / 50))
+    compiled = worth_compiling(len(hypotheses) * (300 + table.rows / 50))
     largest = min(max(8 * table.rows, 1 << 14), _LARGEST_DENSE) if compiled else 0
     dense: list[int] = []
     sparse: list[Job] = []
@@ -82,28 +82,28 @@ def count_cells(
         strata = math.prod(levels[name] for name in given)
         rest = []
         for number in numbers:
-            size = strata * levels[questions[number][0]] * levels[questions[number][1]]
+            size = strata * levels[hypotheses[number][0]] * levels[hypotheses[number][1]]
             if size > largest:
                 rest.append(number)
                 continue
             if held + size > _CELLS_AT_ONCE:
-                yield _count_dense(table, questions, dense, levels, advance)
+                yield _count_dense(table, hypotheses, dense, levels, advance)
                 dense, held = [], 0
             dense.append(number)
             held += size
         step = max(1, _CELLS_AT_ONCE // 2 // table.rows)
         sparse += [
-            partial(_count_sparse, table, questions, rest[at : at + step], levels, advance)
+            partial(_count_sparse, table, hypotheses, rest[at : at + step], levels, advance)
             for at in range(0, len(rest), step)
         ]
     if dense:
-        yield _count_dense(table, questions, dense, levels, advance)
+        yield _count_dense(table, hypotheses, dense, levels, advance)
     yield sparse
 
 
 def _count_dense(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Sequence[int],
     levels: dict[str, int],
     advance: Callable[[float], None],
@@ -112,7 +112,7 @@ def _count_dense(
     rows, strata, given_columns = [], [], []
     previous, shared, offset = None, (0, 0, 0), 0
     for number in numbers:
-        x, y, given = questions[number]
+        x, y, given = hypotheses[number]
         if given != previous:
             previous, numbering = given, Strata([levels[name] for name in given], {})
             # The spacer gives even the empty set a start of its own.
@@ -163,16 +163,16 @@ def _split(length: int, least_parts: float, parallel: bool) -> list[slice]:
 
 def _count_sparse(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Sequence[int],
     levels: dict[str, int],
     advance: Callable[[float], None],
 ) -> Cells:
     """Tables with one conditioning set, by sorting. Only the strata that occur take up room."""
-    given = questions[numbers[0]][2]
-    names = list(dict.fromkeys([*given, *(name for n in numbers for name in questions[n][:2])]))
+    given = hypotheses[numbers[0]][2]
+    names = list(dict.fromkeys([*given, *(name for n in numbers for name in hypotheses[n][:2])]))
     columns, counts = _distinct_rows(table, names)
-    shapes = np.array([[levels[name] for name in questions[n][:2]] for n in numbers], np.int64)
+    shapes = np.array([[levels[name] for name in hypotheses[n][:2]] for n in numbers], np.int64)
     strata = Strata([levels[name] for name in given], {})
     stratum = np.zeros(len(columns[names[0]]), np.int64)
     complete = np.ones(len(stratum), bool) if counts is None else counts > 0
@@ -185,7 +185,7 @@ def _count_sparse(
             span = len(strata.renumbered[position])
     found = []
     for number, (x_levels, y_levels) in zip(numbers, shapes.tolist(), strict=True):
-        x, y = (columns[name] for name in questions[number][:2])
+        x, y = (columns[name] for name in hypotheses[number][:2])
         usable = complete & (x >= 0) & (y >= 0)
         keys = ((stratum * x_levels + x) * y_levels + y)[usable]
         if counts is None:

@@ -17,7 +17,7 @@ from daglens.kernels.tables.counting import CHUNK
 from daglens.stats.independence import categorical, engine
 from daglens.stats.independence import fisher_z as fisherz
 from daglens.stats.independence import residual as regression
-from daglens.stats.independence.findings import Question
+from daglens.stats.independence.findings import Hypothesis
 from daglens.tables.table import MISSING, Table, code_type
 
 _MOST_HELD_BYTES = 200 << 20
@@ -70,12 +70,12 @@ class BulkTester:
         return p, strength
 
     def _one_by_one(self, tests: Array) -> tuple[Array, Array]:
-        questions = _questions(tests, self.names)
-        found = engine.measure(self.table, questions, self.test)
+        hypotheses = _hypotheses(tests, self.names)
+        found = engine.measure(self.table, hypotheses, self.test)
         close = (found.p <= self.alpha) & (found.p > _CLOSE * self.alpha)
         regression.examine(
             self.table,
-            questions,
+            hypotheses,
             np.flatnonzero(close & (found.method == regression.METHOD)),
             found,
         )
@@ -88,14 +88,14 @@ class BulkTester:
     def _by_correlation(self, tests: Array) -> tuple[Array, Array]:
         n, matrix = self._correlations
 
-        def judge(part: Array) -> tuple[Array, Array]:
-            r, spare = fisherz.partial_correlations(
+        def compute_p_values(part: Array) -> tuple[Array, Array]:
+            r, residual_df = fisherz.partial_correlations(
                 matrix, part.T[[*range(2, part.shape[1]), 0, 1]], n
             )[:2]
-            return fisherz.p_values(r, spare), np.nan_to_num(np.abs(r))
+            return fisherz.p_values(r, residual_df), np.nan_to_num(np.abs(r))
 
         parts = np.array_split(tests, math.ceil(len(tests) * tests.shape[1] ** 2 / _MATRIX_CELLS))
-        p, strength = zip(*in_threads(judge, parts, len(parts) > 2), strict=True)
+        p, strength = zip(*in_threads(compute_p_values, parts, len(parts) > 2), strict=True)
         return np.concatenate(p), np.concatenate(strength)
 
     @cached_property
@@ -136,14 +136,14 @@ class BulkTester:
         else:
             summaries = np.full((len(tests), contingency.SUMMARY_WIDTH), -1.0)
         if len(undone := np.flatnonzero(summaries[:, contingency.ROWS] < 0)):
-            questions = _questions(tests[undone], self._quick_names)
-            summaries[undone] = categorical.summaries_of(self.table, questions, lambda _: None)
+            hypotheses = _hypotheses(tests[undone], self._quick_names)
+            summaries[undone] = categorical.summaries_of(self.table, hypotheses, lambda _: None)
         p = categorical.p_values(summaries, self.test)
         expected = summaries[:, contingency.MEAN if self.test == "auto" else contingency.DF]
         excess = (summaries[:, contingency.G] - expected).clip(0)
         return p, np.sqrt(-np.expm1(-excess / summaries[:, contingency.ROWS].clip(1)))
 
 
-def _questions(tests: Array, names: Sequence[str]) -> list[Question]:
+def _hypotheses(tests: Array, names: Sequence[str]) -> list[Hypothesis]:
     named = (map(names.__getitem__, row) for row in tests.tolist())
     return [(x, y, tuple(given)) for x, y, *given in named]

@@ -16,7 +16,7 @@ from daglens.errors import listed
 from daglens.kernels.engine import select, worth_compiling
 from daglens.kernels.tables import contingency as k
 from daglens.stats.counting.cells import Cells, Job, count_cells
-from daglens.stats.independence.findings import Findings, Question
+from daglens.stats.independence.findings import Findings, Hypothesis
 from daglens.stats.independence.result import Driver
 from daglens.stats.independence.shuffles import shuffled_tail
 from daglens.tables.table import Table
@@ -29,14 +29,14 @@ _MOST_DRIVERS = 3
 
 def run(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Array,
     test: str,
     findings: Findings,
     advance: Callable[[float], None],
 ) -> None:
     """Fill in `findings` for the questions with these numbers."""
-    asked = [questions[number] for number in numbers.tolist()]
+    asked = [hypotheses[number] for number in numbers.tolist()]
     summaries = summaries_of(table, asked, advance)
     n, g, chi2, df, mean, variance, greatest = summaries[:, : k.GREATEST_G + 1].T
     findings.n[numbers], findings.df[numbers] = n, df
@@ -49,15 +49,15 @@ def run(
 
 
 def summaries_of(
-    table: Table, questions: Sequence[Question], advance: Callable[[float], None]
+    table: Table, hypotheses: Sequence[Hypothesis], advance: Callable[[float], None]
 ) -> Array:
-    summaries = np.empty((len(questions), k.SUMMARY_WIDTH))
+    summaries = np.empty((len(hypotheses), k.SUMMARY_WIDTH))
 
     def summarise(job: Job) -> None:
         cells = job()
-        summaries[cells.questions] = _summaries(cells)
+        summaries[cells.hypotheses] = _summaries(cells)
 
-    for jobs in count_cells(table, questions, advance):
+    for jobs in count_cells(table, hypotheses, advance):
         list(in_threads(summarise, jobs, worth_compiling(0)))
     return summaries
 
@@ -83,30 +83,30 @@ def calibrated_p(g: Array, mean: Array, variance: Array) -> Array:
 
 def examine(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Array,
     test: str,
     findings: Findings,
-    bar: float,
+    threshold: float,
 ) -> None:
     """Look closely at would-be violations: find the strata behind each, and confirm the sparse.
 
-    A p-value under `bar` is sure to be a violation. Confirming can only raise a p-value.
+    A p-value under `threshold` is sure to be a violation. Confirming can only raise a p-value.
     """
 
     def look(job: Job) -> None:
         cells = job()
-        for at, number in enumerate(numbers[cells.questions].tolist()):
+        for at, number in enumerate(numbers[cells.hypotheses].tolist()):
             summary, records, margins = _strata(cells, at)
-            findings.drivers[number] = _drivers(table, questions[number], cells, at, records)
+            findings.drivers[number] = _drivers(table, hypotheses[number], cells, at, records)
             if test == "auto" and summary[k.LEAST_EXPECTED] < _SMALL_EXPECTED:
                 shapes = np.ascontiguousarray(records[:, k.HEIGHT :])
                 moments = summary[k.G], summary[k.MEAN], summary[k.VARIANCE]
-                tail = shuffled_tail(margins, shapes, *moments, bar)
+                tail = shuffled_tail(margins, shapes, *moments, threshold)
                 findings.p[number] = max(findings.p[number], tail)
                 findings.method[number] = f"{METHODS[test]} with shuffles"
 
-    asked = [questions[number] for number in numbers.tolist()]
+    asked = [hypotheses[number] for number in numbers.tolist()]
     for jobs in count_cells(table, asked, lambda _: None):
         list(in_threads(look, jobs, worth_compiling(0)))
 
@@ -134,9 +134,9 @@ def _strata(cells: Cells, at: int) -> tuple[list[float], Array, Array]:
 
 
 def _drivers(
-    table: Table, question: Question, cells: Cells, at: int, records: Array
+    table: Table, hypothesis: Hypothesis, cells: Cells, at: int, records: Array
 ) -> tuple[Driver, ...]:
-    x, y, given = question
+    x, y, given = hypothesis
     excess = records[:, k.EXCESS]
     x_levels, y_levels = table.columns[x].levels, table.columns[y].levels
     total, explained, drivers = float(records[:, k.OWN_G].sum()), 0.0, []
@@ -162,8 +162,8 @@ def _drivers(
     return tuple(drivers)
 
 
-def _why_untestable(question: Question, summary: Sequence[float]) -> str:
-    x, y, given = question
+def _why_untestable(hypothesis: Hypothesis, summary: Sequence[float]) -> str:
+    x, y, given = hypothesis
     if summary[k.ROWS] == 0:
         return f"no row has all of {listed([x, y, *given])}"
     where = (

@@ -7,12 +7,12 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.stats.independence.result import Driver
 
-Question = tuple[str, str, tuple[str, ...]]  # two columns and the conditioning ones, all sorted
+Hypothesis = tuple[str, str, tuple[str, ...]]  # two columns and the conditioning ones, all sorted
 
 _Z_95_ONE_SIDED, Z_95 = 1.644854, 1.959964
 
 
-def question(x: str, y: str, given: Iterable[str]) -> Question:
+def hypothesis(x: str, y: str, given: Iterable[str]) -> Hypothesis:
     return min(x, y), max(x, y), tuple(sorted(given))
 
 
@@ -25,7 +25,7 @@ class Findings:
         self.method = np.full(size, "none", object)
         # How much better a model with this dependence fits, less 2 for each parameter (as in AIC).
         self.gain = np.zeros(size)
-        self.spare = np.zeros(size)  # a regression's residual degrees of freedom
+        self.residual_df = np.zeros(size)  # a regression's residual degrees of freedom
         self.reasons: dict[int, str] = {}
         self.patterns: dict[int, str] = {}
         self.drivers: dict[int, tuple[Driver, ...]] = {}

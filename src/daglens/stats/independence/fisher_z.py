@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from daglens._util.arrays import Array
 from daglens.errors import listed
-from daglens.stats.independence.findings import Z_95, Findings, Question
+from daglens.stats.independence.findings import Z_95, Findings, Hypothesis
 from daglens.tables.table import Table
 
 METHOD = "Fisher z"
@@ -19,7 +19,7 @@ _BLOCK_CELLS = 1 << 20
 
 def run(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Array,
     findings: Findings,
     advance: Callable[[float], None],
@@ -29,7 +29,7 @@ def run(
     wide = {name for name, size in width.items() if size > 1}
     groups = defaultdict(list)
     for number in numbers.tolist():
-        x, y, given = questions[number]
+        x, y, given = hypotheses[number]
         if x in wide or y in wide:
             findings.give_up(
                 number,
@@ -38,11 +38,11 @@ def run(
         elif wide and sum(width[z] for z in given) > MAX_INDICATORS + len(given):
             findings.give_up(number, f"the levels of {listed(given)} are too many for this test")
         else:
-            groups[table.with_holes((x, y, *given))].append(number)
+            groups[table.incomplete((x, y, *given))].append(number)
     findings.method[numbers] = METHOD
-    for holed, members in groups.items():
-        sets = {questions[number][2] for number in members}
-        names = sorted(set().union(*sets, *(questions[number][:2] for number in members)))
+    for incomplete, members in groups.items():
+        sets = {hypotheses[number][2] for number in members}
+        names = sorted(set().union(*sets, *(hypotheses[number][:2] for number in members)))
         start = dict(
             zip(names, np.cumsum([0, *(width[name] for name in names)]).tolist(), strict=False)
         )
@@ -50,21 +50,23 @@ def run(
             given: [at for z in given for at in range(start[z], start[z] + width[z])]
             for given in sets
         }
-        n, correlations = correlations_of(table, names, holed)
+        n, correlations = correlations_of(table, names, incomplete)
         findings.n[members] = n
         by_size = defaultdict(list)
         for number in members:
-            x, y, given = questions[number]
+            x, y, given = hypotheses[number]
             by_size[len(rows_of[given])].append([number, *rows_of[given], start[x], start[y]])
         for size, plans in by_size.items():
             step = max(1, _BLOCK_CELLS // (size + 2) ** 2)
             for plan in (np.array(plans[at : at + step]) for at in range(0, len(plans), step)):
-                _judge(correlations, plan[:, 1:].T, n, plan[:, 0], questions, findings)
+                _judge(correlations, plan[:, 1:].T, n, plan[:, 0], hypotheses, findings)
     advance(len(numbers))
 
 
-def correlations_of(table: Table, names: Sequence[str], holed: frozenset[str]) -> tuple[int, Array]:
-    """On the rows that are complete in `holed`. A constant column has 0 on the diagonal."""
+def correlations_of(
+    table: Table, names: Sequence[str], incomplete: frozenset[str]
+) -> tuple[int, Array]:
+    """On the rows that are complete in `incomplete`. A constant column has 0 on the diagonal."""
     levels = [len(table.columns[name].levels) for name in names]
     size = sum(max(count - 1, 1) for count in levels)
     n, sums, products = 0, np.zeros(size), np.zeros((size, size))
@@ -73,7 +75,7 @@ def correlations_of(table: Table, names: Sequence[str], holed: frozenset[str]) -
         present = [
             a >= 0 if k else ~np.isnan(a)
             for name, a, k in zip(names, arrays, levels, strict=True)
-            if name in holed
+            if name in incomplete
         ]
         block = np.concatenate(
             [
@@ -114,22 +116,22 @@ def partial_correlations(correlations: Array, rows: Array, n: int) -> tuple[Arra
         [flat.take(start + other) for other in rows[at:]]
         for at, start in enumerate(rows * len(correlations))
     ]
-    spare = np.full(rows.shape[1], n - 3)
+    residual_df = np.full(rows.shape[1], n - 3)
     for at, (pivot, *rest) in enumerate(cells[:-2]):
-        spare -= (useful := pivot > _DETERMINED)
+        residual_df -= (useful := pivot > _DETERMINED)
         inverse = useful / np.maximum(pivot, _DETERMINED)
         for offset in range(size - at - 1):
             slope = rest[offset] * inverse
             for cell, above in zip(cells[at + 1 + offset], rest[offset:], strict=True):
                 cell -= slope * above
     (x_left, shared), (y_left,) = cells[-2:]
-    usable = (x_left > _DETERMINED) & (y_left > _DETERMINED) & (spare > 0)
+    usable = (x_left > _DETERMINED) & (y_left > _DETERMINED) & (residual_df > 0)
     r = shared / np.sqrt(np.where(usable, x_left * y_left, np.nan))
-    return r.clip(-1 + 1e-16, 1 - 1e-16), spare, x_left > _DETERMINED
+    return r.clip(-1 + 1e-16, 1 - 1e-16), residual_df, x_left > _DETERMINED
 
 
-def p_values(r: Array, spare: Array) -> Array:
-    return np.asarray(2 * ndtr(-np.arctanh(np.abs(r)) * np.sqrt(spare.clip(0))))
+def p_values(r: Array, residual_df: Array) -> Array:
+    return np.asarray(2 * ndtr(-np.arctanh(np.abs(r)) * np.sqrt(residual_df.clip(0))))
 
 
 def _judge(
@@ -137,25 +139,26 @@ def _judge(
     rows: Array,
     n: int,
     numbers: Array,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     findings: Findings,
 ) -> None:
-    r, spare, x_varies = partial_correlations(correlations, rows, n)
+    r, residual_df, x_varies = partial_correlations(correlations, rows, n)
     usable = ~np.isnan(r)
     for at in np.flatnonzero(~usable).tolist():
-        *ends, given = questions[numbers[at]]
+        *ends, given = hypotheses[numbers[at]]
         fixed = (
             f"is an exact linear function of {listed(given)}"
-            if spare[at] < n - 3
+            if residual_df[at] < n - 3
             else "is constant in the complete rows"
         )
         reason = f"{ends[int(x_varies[at])]} {fixed}"
         findings.give_up(
-            int(numbers[at]), reason if spare[at] > 0 else f"only {n} complete rows are too few"
+            int(numbers[at]),
+            reason if residual_df[at] > 0 else f"only {n} complete rows are too few",
         )
-    numbers, r, root = numbers[usable], r[usable], np.sqrt(spare[usable])
+    numbers, r, root = numbers[usable], r[usable], np.sqrt(residual_df[usable])
     z = np.arctanh(r)
     findings.statistic[numbers], findings.df[numbers], findings.effect[numbers] = z * root, 1, r
-    findings.p[numbers] = p_values(r, spare[usable])
+    findings.p[numbers] = p_values(r, residual_df[usable])
     findings.interval[numbers] = np.tanh(z[:, None] + np.array([-Z_95, Z_95]) / root[:, None])
     findings.gain[numbers] = -n * np.log1p(-r * r) - 2

@@ -14,8 +14,8 @@ from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
 from daglens.errors import LimitError, listed
 from daglens.stats.independence import residual_products as pairs
-from daglens.stats.independence.findings import Findings, Question
-from daglens.stats.independence.residual_products import Block, Side
+from daglens.stats.independence.findings import Findings, Hypothesis
+from daglens.stats.independence.residual_products import Residuals, ScoreBlock
 from daglens.stats.regression.basis import choose_basis
 from daglens.stats.regression.features import orthonormal, precision_for, residual_features
 from daglens.stats.regression.projection import Projection
@@ -35,17 +35,17 @@ Group = tuple[tuple[str, ...], frozenset[str]]  # a conditioning set, and the co
 
 def run(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Array,
     findings: Findings,
     advance: Callable[[float], None],
 ) -> None:
     """Fill in `findings` for the questions with these numbers."""
-    _fill(table, questions, numbers, findings, advance, rich=False)
+    _fill(table, hypotheses, numbers, findings, advance, rich=False)
 
 
 def examine(
-    table: Table, questions: Sequence[Question], numbers: Array, findings: Findings
+    table: Table, hypotheses: Sequence[Hypothesis], numbers: Array, findings: Findings
 ) -> None:
     """Try would-be violations on a richer basis, in case a rough function of Z leaked through.
 
@@ -53,13 +53,13 @@ def examine(
     chance, so that a smooth case loses no power.
     """
     numbers = (
-        numbers[[bool(questions[number][2]) for number in numbers]] if len(numbers) else numbers
+        numbers[[bool(hypotheses[number][2]) for number in numbers]] if len(numbers) else numbers
     )
-    again = Findings(len(questions))
-    _fill(table, questions, numbers, again, lambda _: None, rich=True)
+    again = Findings(len(hypotheses))
+    _fill(table, hypotheses, numbers, again, lambda _: None, rich=True)
     for number in numbers.tolist():
         if again.p[number] > findings.p[number]:
-            spent = max(1 - again.spare[number] / findings.spare[number], 0)
+            spent = max(1 - again.residual_df[number] / findings.residual_df[number], 0)
             before, after = (-ndtri(max(f.p[number] / 2, 1e-300)) for f in (findings, again))
             if before * (1 - spent) ** 0.5 - after > 2 * spent**0.5:
                 findings.take(number, again)
@@ -79,7 +79,7 @@ def _one_blas_thread() -> AbstractContextManager[Any]:
 
 def _fill(
     table: Table,
-    questions: Sequence[Question],
+    hypotheses: Sequence[Hypothesis],
     numbers: Array,
     findings: Findings,
     advance: Callable[[float], None],
@@ -93,25 +93,27 @@ def _fill(
         )
     counts, groups = table.read_counts(), defaultdict[Group, list[int]](list)
     for number in numbers.tolist():
-        x, y, given = questions[number]
-        groups[given, table.with_holes((x, y, *given))].append(number)
+        x, y, given = hypotheses[number]
+        groups[given, table.incomplete((x, y, *given))].append(number)
 
     @lru_cache(maxsize=4)
-    def complete(holed: frozenset[str]) -> Array | slice:
+    def complete(incomplete: frozenset[str]) -> Array | slice:
         return (
-            np.logical_and.reduce([table.present(name) for name in holed]) if holed else slice(None)
+            np.logical_and.reduce([table.present(name) for name in incomplete])
+            if incomplete
+            else slice(None)
         )
 
     @lru_cache(maxsize=max(2, _HELD_CELLS // table.total))
-    def variable(name: str, holed: frozenset[str]) -> Variable:
-        data = table.read(name)[complete(holed)]
-        data = data if counts is None else data.repeat(counts[complete(holed)])
+    def variable(name: str, incomplete: frozenset[str]) -> Variable:
+        data = table.read(name)[complete(incomplete)]
+        data = data if counts is None else data.repeat(counts[complete(incomplete)])
         return Variable(name, data, table.columns[name].levels)
 
-    def work(item: tuple[Group, list[int]]) -> list[tuple[int, list[Block]]]:
-        (given, holed), members = item
-        tests = _Tests(lambda name: variable(name, holed), given, findings, rich)
-        found = list(tests.blocks({number: questions[number] for number in members}))
+    def work(item: tuple[Group, list[int]]) -> list[tuple[int, list[ScoreBlock]]]:
+        (given, incomplete), members = item
+        tests = _Tests(lambda name: variable(name, incomplete), given, findings, rich)
+        found = list(tests.blocks({number: hypotheses[number] for number in members}))
         advance(len(members))
         return found
 
@@ -124,9 +126,9 @@ def _fill(
             for found in in_threads(work, largest_first, table.total in _THREADED_ROWS)
             for one in found
         ]
-        pairs.judge([block for _, blocks in tested for block in blocks])
+        pairs.compute_p_values([block for _, blocks in tested for block in blocks])
     findings.method[numbers] = METHOD
-    _record(tested, questions, findings)
+    _record(tested, hypotheses, findings)
 
 
 class _Tests:
@@ -142,47 +144,47 @@ class _Tests:
         self.variable, self.names, self.findings, self.rich = variable, given, findings, rich
         self.given = [z for z in map(variable, given) if len(z.values) > 1]
 
-    def blocks(self, questions: dict[int, Question]) -> Iterator[tuple[int, list[Block]]]:
-        n = len(self.variable(next(iter(questions.values()))[0]).data)
-        self.findings.n[list(questions)] = n
+    def blocks(self, hypotheses: dict[int, Hypothesis]) -> Iterator[tuple[int, list[ScoreBlock]]]:
+        n = len(self.variable(next(iter(hypotheses.values()))[0]).data)
+        self.findings.n[list(hypotheses)] = n
         if n > 3:
             self.projection = Projection(choose_basis(self.given, n, self.rich), n)
         if n <= 3 or n - self.projection.rank < 3:
-            for number in questions:
+            for number in hypotheses:
                 self.findings.give_up(number, f"only {n} complete rows are too few")
             return
         self.weights = np.asarray(
             np.maximum(1 - self.projection.leverage, 0.05) ** -0.25, precision_for(n)
         )
         modifiers, nu = self._modifiers(n), n - self.projection.rank
-        self.findings.spare[list(questions)] = nu
-        sides: dict[str, Side | str] = {}
-        for names, members in _rounds(questions, max(2, _HELD_CELLS // n)):
+        self.findings.residual_df[list(hypotheses)] = nu
+        sides: dict[str, Residuals | str] = {}
+        for names, members in _rounds(hypotheses, max(2, _HELD_CELLS // n)):
             sides = {name: sides[name] for name in names if name in sides}
             needed, step = [name for name in names if name not in sides], max(1, _BATCH_CELLS // n)
             for start in range(0, len(needed), step):
                 sides |= self._sides(needed[start : start + step])
             for number in members:
-                x, y = (sides[name] for name in questions[number][:2])
-                if isinstance(x, Side) and isinstance(y, Side):
+                x, y = (sides[name] for name in hypotheses[number][:2])
+                if isinstance(x, Residuals) and isinstance(y, Residuals):
                     blocks = pairs.blocks_of(x, y, modifiers, nu)
-                    self._note_direction(number, questions[number], blocks[0])
+                    self._note_direction(number, hypotheses[number], blocks[0])
                     yield number, blocks
                 else:
                     self.findings.give_up(number, x if isinstance(x, str) else str(y))
 
-    def _sides(self, names: Sequence[str]) -> dict[str, Side | str]:
+    def _sides(self, names: Sequence[str]) -> dict[str, Residuals | str]:
         """Each variable's features, or the reason that it has none."""
         variables = [self.variable(name) for name in names]
         varying = [v for v in variables if len(v.values) > 1]
         free = [v for v in varying if not any(v.is_cut_from(z) for z in self.given)]
         features = residual_features(free, self.given, self.projection, self.rich)
-        sides: dict[str, Side | str] = {
+        sides: dict[str, Residuals | str] = {
             v.name: f"{v.name} is constant in the complete rows" for v in variables
         }
         sides |= {v.name: f"{v.name} is determined by {listed(self.names)}" for v in varying}
         return sides | {
-            v.name: Side.of(features[v.name], v.discrete, self.weights)
+            v.name: Residuals.of(features[v.name], v.discrete, self.weights)
             for v in free
             if len(features[v.name])
         }
@@ -195,13 +197,13 @@ class _Tests:
             return np.empty((0, n))
         return orthonormal(np.concatenate(parts)[:_MOST_MODIFIERS]).astype(precision_for(n))
 
-    def _note_direction(self, number: int, question: Question, block: Block) -> None:
+    def _note_direction(self, number: int, hypothesis: Hypothesis, block: ScoreBlock) -> None:
         """Words for the strongest link between the levels, kept in case the test fails."""
         strength = block.sums / np.sqrt(np.maximum(block.plain.diagonal(), 1e-300))
         if np.abs(strength).max() < 1.5:
             return
         at = int(np.abs(strength).argmax())
-        x, y = map(self.variable, question[:2])
+        x, y = map(self.variable, hypothesis[:2])
         ranks = divmod(at, block.width)
         ends = [
             (f"{v.name} = {v.label(rank)}" if v.discrete else f"higher {v.name}")
@@ -213,20 +215,22 @@ class _Tests:
         self.findings.patterns[number] = f"{first} goes with {second}"
 
 
-def _rounds(questions: dict[int, Question], most: int) -> Iterator[tuple[list[str], list[int]]]:
+def _rounds(hypotheses: dict[int, Hypothesis], most: int) -> Iterator[tuple[list[str], list[int]]]:
     """Split the questions so that each part needs at most `most` variables at once."""
-    names = sorted({name for question in questions.values() for name in question[:2]})
+    names = sorted({name for hypothesis in hypotheses.values() for name in hypothesis[:2]})
     size = len(names) if len(names) <= most else most // 2
     tile = {name: at // size for at, name in enumerate(names)}
     rounds = defaultdict(list)
-    for number, (x, y, _) in questions.items():
+    for number, (x, y, _) in hypotheses.items():
         rounds[tile[x], tile[y]].append(number)
     for _, members in sorted(rounds.items()):
-        yield sorted({name for number in members for name in questions[number][:2]}), members
+        yield sorted({name for number in members for name in hypotheses[number][:2]}), members
 
 
 def _record(
-    tested: Sequence[tuple[int, list[Block]]], questions: Sequence[Question], findings: Findings
+    tested: Sequence[tuple[int, list[ScoreBlock]]],
+    hypotheses: Sequence[Hypothesis],
+    findings: Findings,
 ) -> None:
     numbers, information = [], []
     for number, blocks in tested:
@@ -242,7 +246,7 @@ def _record(
         numbers.append(number)
         information.append(best.information)
         if best.kind != pairs.LEVELS:
-            x, y, given = questions[number]
+            x, y, given = hypotheses[number]
             findings.patterns[number] = {
                 pairs.X_SPREAD: f"{y} goes with how far {x} {_FROM_USUAL}",
                 pairs.Y_SPREAD: f"{x} goes with how far {y} {_FROM_USUAL}",

@@ -16,7 +16,7 @@ _MOST_PRODUCTS, _MOST_FLIP_PRODUCTS = 100, 24
 
 
 @dataclass(frozen=True)
-class Side:
+class Residuals:
     """A variable's features, ready to be multiplied."""
 
     features: Array
@@ -25,14 +25,14 @@ class Side:
     levels: int  # how many features tell its level; any after them is its spread
 
     @classmethod
-    def of(cls, features: Array, discrete: bool, weights: Array | float) -> "Side":
+    def of(cls, features: Array, discrete: bool, weights: Array | float) -> "Residuals":
         return cls(
             features, features * weights, features @ features.T, len(features) if discrete else 1
         )
 
 
 @dataclass(slots=True)
-class Block:
+class ScoreBlock:
     kind: int
     weight: float
     sums: Array  # S, of the products of features
@@ -46,7 +46,7 @@ class Block:
     information: float = 0.0  # on the scale of a likelihood ratio statistic
 
 
-def blocks_of(x: Side, y: Side, modifiers: Array, nu: int) -> list[Block]:
+def blocks_of(x: Residuals, y: Residuals, modifiers: Array, nu: int) -> list[ScoreBlock]:
     """`modifiers` are orthonormal functions of the conditioning columns, for effects that flip."""
     a, b = x.levels, y.levels
     if a * b > _MOST_PRODUCTS:  # the commonest levels of each
@@ -63,7 +63,7 @@ def blocks_of(x: Side, y: Side, modifiers: Array, nu: int) -> list[Block]:
         plain = _kron(x.gram[i, i], y.gram[j, j]) / nu
         shape = sums[i, j].shape
         blocks.append(
-            Block(
+            ScoreBlock(
                 kind,
                 _WEIGHTS.get(kind, 0),
                 sums[i, j].ravel(),
@@ -77,7 +77,7 @@ def blocks_of(x: Side, y: Side, modifiers: Array, nu: int) -> list[Block]:
             varying = _outer(products, used)
             flips = (_outer(x.features[i], y.features[j]) @ used.T).ravel()
             blocks.append(
-                Block(
+                ScoreBlock(
                     FLIP,
                     _WEIGHTS[FLIP],
                     flips,
@@ -100,7 +100,7 @@ def _kron(first: Array, second: Array) -> Array:
     return np.asarray(first[:, None, :, None] * second[None, :, None, :]).reshape(size, size)
 
 
-def judge(blocks: Sequence[Block]) -> None:
+def compute_p_values(blocks: Sequence[ScoreBlock]) -> None:
     """Fill in each block's p-value; NaN where it has no degrees of freedom to spare."""
     by_size = defaultdict(list)
     for block in blocks:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 from daglens.statement import Statement
-from daglens.stats.independence.findings import Question, question
+from daglens.stats.independence.findings import Hypothesis, hypothesis
 from daglens.tables.table import Table
 
 # The most parts that condition on one further member. Categorical tests are far cheaper.
@@ -17,10 +17,12 @@ _MOST_CATEGORICAL, _MOST_NUMERIC = 2_000, 120
 _MOST_NUMERIC_JOINTLY = 6
 
 
-def parts_of(statement: Statement, table: Table, linear: bool) -> Iterator[tuple[Question, float]]:
+def parts_of(
+    statement: Statement, table: Table, linear: bool
+) -> Iterator[tuple[Hypothesis, float]]:
     """`linear` tests gain nothing from conditioning on more, so they get the pairs alone."""
     xs, ys, given = sorted(statement.x), sorted(statement.y), statement.given
-    families = [[question(x, y, given) for x, y in product(xs, ys)]]
+    families = [[hypothesis(x, y, given) for x, y in product(xs, ys)]]
     # A column that no test can use would spoil every part that conditions on it.
     xs, ys = (
         [n for n in side if not table.columns[n].flaw(as_condition=False)] for side in (xs, ys)
@@ -32,13 +34,13 @@ def parts_of(statement: Statement, table: Table, linear: bool) -> Iterator[tuple
         if triples <= (_MOST_CATEGORICAL if categorical else _MOST_NUMERIC):
             families.append(
                 [
-                    question(one, second, given | {first})
+                    hypothesis(one, second, given | {first})
                     for side, others in ((xs, ys), (ys, xs))
                     for one, (first, second) in product(side, combinations(others, 2))
                 ]
             )
         if len(members) > 3 and (categorical or len(members) <= _MOST_NUMERIC_JOINTLY):
-            families.append([question(xs[-1], ys[-1], given.union(xs[:-1], ys[:-1]))])
+            families.append([hypothesis(xs[-1], ys[-1], given.union(xs[:-1], ys[:-1]))])
     shares = {1: [1.0], 2: [0.6, 0.4], 3: [0.55, 0.3, 0.15]}[len(families)]
     for family, share in zip(families, shares, strict=True):
         yield from ((part, share / len(family)) for part in family)

@@ -14,11 +14,11 @@ _STEP_BUDGET = 1_000_000  # cells drawn for one table, after which the estimate 
 
 
 def shuffled_tail(
-    margins: Array, shapes: Array, g: float, mean: float, variance: float, bar: float
+    margins: Array, shapes: Array, g: float, mean: float, variance: float, threshold: float
 ) -> float:
-    """Estimate P(G >= g), closely enough to tell on which side of `bar` it lies.
+    """Estimate P(G >= g), closely enough to tell on which side of `threshold` it lies.
 
-    Returns 0 where a bound shows it to be far below `bar`.
+    Returns 0 where a bound shows it to be far below `threshold`.
     """
     random = np.random.Generator(np.random.PCG64(_SEED))
     steps = int(((shapes[:, 0] - 1) * (shapes[:, 1] - 1)).sum())
@@ -31,7 +31,7 @@ def shuffled_tail(
         run = select(shuffles.tilted_shuffles, 40 * count * steps)
         return totals, run(margins, shapes, tilt, random, totals) - tilt * g
 
-    if draw(_PILOT_DRAWS)[1] < math.log(bar) - 7:
+    if draw(_PILOT_DRAWS)[1] < math.log(threshold) - 7:
         return 0.0
     count = max(min(_ROUND_DRAWS, _STEP_BUDGET // steps), 20)
     for _ in range(4):  # move the tilt until the draws straddle g
@@ -49,8 +49,8 @@ def shuffled_tail(
         weights = np.append(weights, found)
         estimate, error = weights.mean(), weights.std() / math.sqrt(len(weights))
         bound = math.exp(min(log_bound, 0.0))
-        settled = error < 0.2 * estimate and abs(estimate - bar) > 4 * error
-        if settled or len(weights) * steps > _STEP_BUDGET or (estimate == 0 and bound < bar):
+        settled = error < 0.2 * estimate and abs(estimate - threshold) > 4 * error
+        if settled or len(weights) * steps > _STEP_BUDGET or (estimate == 0 and bound < threshold):
             break
     # With no draw as large as g, the tail is below the bound times the chance of a hit.
     return min(float(estimate) or bound / len(weights), 1.0)

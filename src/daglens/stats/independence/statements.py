@@ -11,7 +11,7 @@ from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import DaglensError, require_choice
 from daglens.statement import Statement
 from daglens.stats.independence import engine
-from daglens.stats.independence.findings import Findings, Question, holm
+from daglens.stats.independence.findings import Findings, Hypothesis, holm
 from daglens.stats.independence.result import IndependenceResult
 from daglens.stats.independence.sets import parts_of
 from daglens.tables.load import load_table
@@ -71,23 +71,23 @@ def run_tests(
         table, asked = _with_joint_columns(table, statements)
     else:
         asked = statements
-    questions, owners, shares = _parts(asked, table, test)
+    hypotheses, owners, shares = _parts(asked, table, test)
     done = 0.0
 
     def advance(tests: float) -> None:
         nonlocal done
         done += tests
         if progress:
-            progress(done, len(questions))
+            progress(done, len(hypotheses))
 
-    parts = engine.measure(table, questions, test, advance)
+    parts = engine.measure(table, hypotheses, test, advance)
     p = _least(parts.p / shares, owners, len(statements))
     suspects = np.flatnonzero((holm(p) <= alpha)[owners] & (parts.p / shares <= alpha))
     if len(suspects):
-        bar = alpha / np.count_nonzero(~np.isnan(p)) * shares[suspects].min()
-        engine.examine(table, questions, suspects, test, parts, bar)
+        threshold = alpha / np.count_nonzero(~np.isnan(p)) * shares[suspects].min()
+        engine.examine(table, hypotheses, suspects, test, parts, threshold)
     findings, focuses = parts, list[Statement | None]([None] * len(statements))
-    if len(questions) > len(statements):
+    if len(hypotheses) > len(statements):
         findings, weighted = Findings(len(statements)), parts.p / shares
         # Each statement is represented by its part with the least weighted p-value.
         order = np.lexsort((-np.abs(parts.effect), weighted, owners))
@@ -97,7 +97,7 @@ def run_tests(
             findings.take(number, parts, best)
             findings.p[number] = np.minimum(weighted[best], 1)
             if shares[best] < 1:
-                x, y, given = questions[best]
+                x, y, given = hypotheses[best]
                 focuses[number] = Statement(frozenset([x]), frozenset([y]), frozenset(given))
     if asked is not statements:
         findings.drivers = {
@@ -129,22 +129,22 @@ def _with_joint_columns(
 
 def _parts(
     statements: Sequence[Statement], table: Table, test: str
-) -> tuple[list[Question], Array, Array]:
+) -> tuple[list[Hypothesis], Array, Array]:
     """The questions to ask, with the statement that each serves and its share of the level."""
     in_order = {given: tuple(sorted(given)) for given in {s.given for s in statements}}
-    questions: list[Question] = []
+    hypotheses: list[Hypothesis] = []
     sizes, shares = np.ones(len(statements), np.int64), []
     for number, statement in enumerate(statements):
         if len(statement.x) == 1 == len(statement.y):
             (x,), (y,), given = statement.x, statement.y, in_order[statement.given]
-            questions.append((x, y, given) if x < y else (y, x, given))
+            hypotheses.append((x, y, given) if x < y else (y, x, given))
             shares.append(1.0)
         else:
             parts = dict(parts_of(statement, table, linear=test != "auto"))
-            questions += parts
+            hypotheses += parts
             shares += parts.values()
             sizes[number] = len(parts)
-    return questions, np.arange(len(statements)).repeat(sizes), np.array(shares)
+    return hypotheses, np.arange(len(statements)).repeat(sizes), np.array(shares)
 
 
 def _least(p: Array, owners: Array, count: int) -> Array:

@@ -17,7 +17,7 @@ _DEGREE = 5
 
 
 @dataclass(frozen=True)
-class Term:
+class BasisTerm:
     """Some functions, computed for any slice of the rows so that a long table needs no matrix."""
 
     width: int
@@ -27,7 +27,7 @@ class Term:
 @dataclass(frozen=True)
 class Basis:
     strata: Array | None  # each row's stratum, whose mean is removed exactly
-    terms: Sequence[Term]
+    terms: Sequence[BasisTerm]
 
 
 def choose_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
@@ -52,7 +52,7 @@ def choose_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
         and len((largest := max(leveled, key=lambda z: len(z.values))).values) > _MOST_INDICATORS
     ):
         strata, leveled = largest.codes, [z for z in leveled if z is not largest]
-    terms = [Term(1, lambda rows: np.ones((1, len(range(n)[rows]))))]
+    terms = [BasisTerm(1, lambda rows: np.ones((1, len(range(n)[rows]))))]
     terms += [_indicators(z, 2_000) for z in leveled]
     for z in smooth:
         terms.append(_spline(z, df, rich))
@@ -88,14 +88,14 @@ def combinations_of(variables: Sequence[Variable]) -> Array:
     return strata
 
 
-def _indicators(z: Variable, most: int) -> Term:
-    return Term(min(most, len(z.values) - 1), partial(z.indicators, most))
+def _indicators(z: Variable, most: int) -> BasisTerm:
+    return BasisTerm(min(most, len(z.values) - 1), partial(z.indicators, most))
 
 
-def _spline(z: Variable, df: int, into_tails: bool) -> Term:
+def _spline(z: Variable, df: int, into_tails: bool) -> BasisTerm:
     """Cubic B-splines with knots at quantiles; below three degrees of freedom, a polynomial."""
     if df < 3:
-        return Term(df, lambda rows: z.standard[rows] ** np.arange(1, df + 1)[:, None])
+        return BasisTerm(df, lambda rows: z.standard[rows] ** np.arange(1, df + 1)[:, None])
     if (df, into_tails) not in z.splines:
         from scipy.interpolate import BSpline
 
@@ -123,28 +123,30 @@ def _spline(z: Variable, df: int, into_tails: bool) -> Term:
         dense.put(places, heights.take(codes, axis=0))
         return dense.T
 
-    return Term(width, on)
+    return BasisTerm(width, on)
 
 
-def _linear(z: Variable) -> Term:
-    return _indicators(z, 2_000) if z.discrete else Term(1, lambda rows: z.standard[None, rows])
+def _linear(z: Variable) -> BasisTerm:
+    return (
+        _indicators(z, 2_000) if z.discrete else BasisTerm(1, lambda rows: z.standard[None, rows])
+    )
 
 
-def _product(*factors: Term) -> Term:
+def _product(*factors: BasisTerm) -> BasisTerm:
     def on(rows: slice) -> Array:
         found = factors[0].on(rows)
         for factor in factors[1:]:
             found = (found[:, None] * factor.on(rows)).reshape(-1, found.shape[1])
         return found
 
-    return Term(int(np.prod([factor.width for factor in factors])), on)
+    return BasisTerm(int(np.prod([factor.width for factor in factors])), on)
 
 
-def _products(given: Sequence[Variable], size: int) -> Iterator[Term]:
+def _products(given: Sequence[Variable], size: int) -> Iterator[BasisTerm]:
     return (_product(*map(_linear, some)) for some in combinations(given, size))
 
 
-def _curved_pairs(given: Sequence[Variable]) -> Iterator[Term]:
+def _curved_pairs(given: Sequence[Variable]) -> Iterator[BasisTerm]:
     """Products of polynomials in the ranks, lowest total degree first."""
     polynomials = {z.name: _polynomials(z) for z in given}
     for total in range(2, 2 * _DEGREE + 1):
@@ -155,7 +157,7 @@ def _curved_pairs(given: Sequence[Variable]) -> Iterator[Term]:
                     yield _product(ones[degree - 1], others[total - degree - 1])
 
 
-def _polynomials(z: Variable) -> list[Term]:
+def _polynomials(z: Variable) -> list[BasisTerm]:
     if z.discrete:
         return [_linear(z)]
     latest: list[tuple[slice, Array]] = []
@@ -165,10 +167,10 @@ def _polynomials(z: Variable) -> list[Term]:
             latest[:] = [(rows, legvander(z.ranks(rows), _DEGREE).T)]
         return latest[0][1][degree : degree + 1]
 
-    return [Term(1, partial(on, degree)) for degree in range(1, _DEGREE + 1)]
+    return [BasisTerm(1, partial(on, degree)) for degree in range(1, _DEGREE + 1)]
 
 
-def _kinks(smooth: Sequence[Variable]) -> Iterator[Term]:
+def _kinks(smooth: Sequence[Variable]) -> Iterator[BasisTerm]:
     """Where one variable overtakes another: ridges that products of curves follow badly."""
 
     def on(some: Sequence[Variable], rows: slice) -> Array:
@@ -181,7 +183,7 @@ def _kinks(smooth: Sequence[Variable]) -> Iterator[Term]:
         )
 
     groups = [smooth] * (len(smooth) > 2) + list(combinations(smooth, 2))
-    return (Term(4, partial(on, some)) for some in groups)
+    return (BasisTerm(4, partial(on, some)) for some in groups)
 
 
 def _neighbourhoods(smooth: Sequence[Variable], leveled: Sequence[Variable], n: int) -> Array:

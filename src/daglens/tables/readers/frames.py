@@ -9,15 +9,15 @@ import polars as pl
 
 from daglens._util.forks import require_polars_threads
 from daglens.errors import DataError
-from daglens.tables.readers.raw_table import Batch, Source, batch_rows
+from daglens.tables.readers.raw_table import Batch, RawTable, batch_rows
 
 SLICE_ROWS = 1 << 20
 
 
-def frame_source(data: Any) -> Source:
+def read_frame(data: Any) -> RawTable:
     pandas = sys.modules.get("pandas")
     if isinstance(data, pl.LazyFrame):
-        return lazy_source(data)
+        return read_lazy_frame(data)
     if isinstance(data, Mapping) or (pandas and isinstance(data, pandas.DataFrame)):
         named = list(data.items())
         if not isinstance(data, Mapping):
@@ -36,13 +36,13 @@ def frame_source(data: Any) -> Source:
             "data must be a path, a pandas, Polars or Arrow table, or a dict of columns, "
             f"not a {type(data).__name__}."
         )
-    return Source(
+    return RawTable(
         [str(name) for name, _ in named],
         lambda positions: [Batch([named[position][1] for position in positions])],
     )
 
 
-def lazy_source(frame: pl.LazyFrame) -> Source:
+def read_lazy_frame(frame: pl.LazyFrame) -> RawTable:
     require_polars_threads("Reading Parquet or a lazy frame")
     header = frame.collect_schema().names()
     plan = frame.explain()
@@ -62,4 +62,4 @@ def lazy_source(frame: pl.LazyFrame) -> Source:
     # In one pass Polars decodes whole row groups ahead, which can take gigabytes. A bare Parquet
     # scan can be cut anywhere at no cost; any other query must run just once.
     is_bare_scan = plan.startswith("Parquet SCAN") and "SELECTION" not in plan
-    return Source(header, by_column if is_bare_scan else in_one_pass, streamed=True)
+    return RawTable(header, by_column if is_bare_scan else in_one_pass, streamed=True)

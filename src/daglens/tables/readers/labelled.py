@@ -11,7 +11,7 @@ from daglens._util.files import PathLike, open_binary
 from daglens.errors import DataError, quoted
 from daglens.tables.matching import loose
 from daglens.tables.options import NUMERIC, TableOptions
-from daglens.tables.readers.raw_table import Batch, Source
+from daglens.tables.readers.raw_table import Batch, RawTable
 from daglens.tables.typing.labels import label_of
 
 _READERS = {
@@ -25,7 +25,7 @@ _READERS = {
 _MOST_CODES = 10
 
 
-def labelled_source(path: PathLike, suffix: str, options: TableOptions) -> Source:
+def read_labelled(path: PathLike, suffix: str, options: TableOptions) -> RawTable:
     """Labelled codes become categories, unless numbers were asked for."""
     asked = options.types if isinstance(options.types, Mapping) else {}
     numeric = {loose(name) for name, kind in asked.items() if kind == NUMERIC}
@@ -58,7 +58,7 @@ def labelled_source(path: PathLike, suffix: str, options: TableOptions) -> Sourc
         )
         yield Batch([frame[name] for name in names])
 
-    return Source(about.column_names, batches, notices=notices)
+    return RawTable(about.column_names, batches, notices=notices)
 
 
 def _sas_labels(path: PathLike, about: Any) -> dict[str, Any]:

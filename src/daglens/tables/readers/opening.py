@@ -11,18 +11,18 @@ from daglens._util.files import ending_of, open_binary
 from daglens._util.forks import require_polars_threads
 from daglens.errors import DataError, quoted
 from daglens.tables.options import TableOptions
-from daglens.tables.readers.frames import frame_source, lazy_source
-from daglens.tables.readers.raw_table import Source
+from daglens.tables.readers.frames import read_frame, read_lazy_frame
+from daglens.tables.readers.raw_table import RawTable
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LABELLED = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
 _UNREAD = (".rds", ".rda", ".rdata", ".feather", ".pkl", ".json", ".zip")
 
 
-def open_source(data: Any, wanted: Sequence[str], options: TableOptions) -> Source:
+def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTable:
     """`wanted` helps to find the header among title rows. Readers load when needed."""
     if not isinstance(data, str | os.PathLike):
-        return frame_source(data)
+        return read_frame(data)
     with open_binary(data) as file:
         start = file.read(8)
     path = Path(data).expanduser().absolute()  # so that Polars never takes it for a URL
@@ -32,19 +32,19 @@ def open_source(data: Any, wanted: Sequence[str], options: TableOptions) -> Sour
             f"daglens does not read {suffix} files. Save {quoted(data)} as CSV or Parquet."
         )
     if start.startswith(b"PAR1") and suffix != ".csv":
-        return lazy_source(
+        return read_lazy_frame(
             pl.scan_parquet(path, glob=False, low_memory=True, hive_partitioning=False)
         )
     if start.startswith(_WORKBOOK_STARTS):
-        from daglens.tables.readers.spreadsheets import workbook_source
+        from daglens.tables.readers.spreadsheets import read_workbook
 
         require_polars_threads("Reading a workbook")
-        return workbook_source(data, wanted, options.sheet)
+        return read_workbook(data, wanted, options.sheet)
     if suffix in _LABELLED:
-        from daglens.tables.readers.labelled import labelled_source
+        from daglens.tables.readers.labelled import read_labelled
 
         require_polars_threads("Reading a Stata, SPSS or SAS file")
-        return labelled_source(data, suffix, options)
-    from daglens.tables.readers.delimited import delimited_source
+        return read_labelled(data, suffix, options)
+    from daglens.tables.readers.delimited import read_delimited
 
-    return delimited_source(data, wanted)
+    return read_delimited(data, wanted)

@@ -16,7 +16,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Source:
+class RawTable:
     header: Sequence[str]
     batches: Callable[[Sequence[int]], Iterable[Batch]]  # reads the columns at these positions
     streamed: bool = False

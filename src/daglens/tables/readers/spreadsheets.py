@@ -9,7 +9,7 @@ import polars as pl
 from daglens._util.files import PathLike, open_binary
 from daglens.errors import DataError, listed, quoted, unknown_name
 from daglens.tables.matching import find_header
-from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, Source, totals_label
+from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, RawTable, totals_label
 
 _HEAD_ROWS = 60
 
@@ -24,7 +24,7 @@ def _errors(path: PathLike) -> Iterator[None]:
         ) from None
 
 
-def workbook_source(path: PathLike, wanted: Sequence[str], sheet: str | None) -> Source:
+def read_workbook(path: PathLike, wanted: Sequence[str], sheet: str | None) -> RawTable:
     """Without `sheet`, the one whose header has the most of the wanted names."""
     with open_binary(path) as file, _errors(path):
         book = fastexcel.read_excel(file.read())
@@ -77,4 +77,4 @@ def workbook_source(path: PathLike, wanted: Sequence[str], sheet: str | None) ->
                 [frame.to_series(position) for position in positions], (lines + at + 2).to_list()
             )
 
-    return Source(header, batches, notices=notices)
+    return RawTable(header, batches, notices=notices)

@@ -22,9 +22,9 @@ from daglens.tables.options import (
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import MAX_LEVELS, MISSING, Column, code_type
 from daglens.tables.typing import spellings
-from daglens.tables.typing.chunks import Wishes, to_piece
+from daglens.tables.typing.chunks import EncodingHints, to_chunk
 from daglens.tables.typing.labels import label_of, merge_labels, natural_order
-from daglens.tables.typing.numeric_codes import NumberColumn
+from daglens.tables.typing.numeric_codes import NumericProfile
 
 Locate = Callable[[int], str]  # from a position in a batch to words such as "row 17"
 
@@ -33,7 +33,7 @@ _RANGE_LABEL = re.compile(r"[<>=≤≥_ ]*\d+([-_ .,]+\d+)*[-+_ ]*")
 
 
 @dataclass(frozen=True)
-class _Batch:
+class _PendingBatch:
     load: Stored
     values: list[Any] | None
     counts: Stored | None
@@ -57,9 +57,11 @@ class ColumnBuilder:
             for text in options.missing_values
             if (number := spellings.read_number(text, ".")) is not None
         ]
-        self._waiting: list[_Batch] = []
+        self._waiting: list[_PendingBatch] = []
         self._tally: dict[Any, float] = defaultdict(float)
-        self._reader: spellings.Reader | None = None  # set once the column is known to be numeric
+        self._parser: spellings.NumberParser | None = (
+            None  # set once the column is known to be numeric
+        )
         self._as_number: dict[Any, float | None] = {}  # set if the levels are numeric codes
         self._missing_met: set[str] = set()
         self._declared = self._dates = self._identifier = self._has_floats = False
@@ -71,48 +73,50 @@ class ColumnBuilder:
         column = column() if isinstance(column, partial) else column
         most = MAX_LEVELS if self.asked in CATEGORICAL_TYPES else self.options.most_coded_levels
         try:
-            piece = to_piece(column, Wishes(most, self._missing_words, self.options.decimal))
+            chunk = to_chunk(column, EncodingHints(most, self._missing_words, self.options.decimal))
         except TypeError:
             raise DataError(
                 f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
             ) from None
         weights = counts() if counts else None
-        if weights is not None and len(weights) != len(piece.data):
-            return len(piece.data)
-        self._total += len(piece.data) if weights is None else float(weights.sum())
-        self._declared |= piece.declared_categories
-        self._dates |= piece.dates
-        self._has_floats |= piece.values is None
-        if self._reader or self._identifier or piece.values is None:
-            self._waiting.append(_Batch(lambda: piece.data, piece.values, counts, locate))
+        if weights is not None and len(weights) != len(chunk.data):
+            return len(chunk.data)
+        self._total += len(chunk.data) if weights is None else float(weights.sum())
+        self._declared |= chunk.declared_categories
+        self._dates |= chunk.dates
+        self._has_floats |= chunk.values is None
+        if self._parser or self._identifier or chunk.values is None:
+            self._waiting.append(_PendingBatch(lambda: chunk.data, chunk.values, counts, locate))
         else:
-            self._waiting.append(_Batch(self.store.put(piece.data), piece.values, counts, locate))
-            for value, share in zip(piece.values, piece.tally(weights), strict=True):
+            self._waiting.append(
+                _PendingBatch(self.store.put(chunk.data), chunk.values, counts, locate)
+            )
+            for value, share in zip(chunk.values, chunk.tally(weights), strict=True):
                 if share and not self._is_missing(value):
                     self._tally[value] += share
                 elif share and isinstance(value, str) and value.strip():
                     self._missing_met.add(value.strip())
-        if self._reader or self._has_floats or len(self._tally) > MAX_LEVELS:
+        if self._parser or self._has_floats or len(self._tally) > MAX_LEVELS:
             self._encode_many_valued()
-        return len(piece.data)
+        return len(chunk.data)
 
     def finish(self) -> Column:
         levels: tuple[str, ...] = ()
-        if not (self._reader or self._identifier):
-            self._reader = self._numeric_reader()
-            if self._reader:
-                self._encode_numbers(self._reader)
+        if not (self._parser or self._identifier):
+            self._parser = self._numeric_parser()
+            if self._parser:
+                self._encode_numbers(self._parser)
             else:
                 levels = self._encode_categories()
-        if self._reader and not (self.asked or self._dates):
-            seen = NumberColumn(self.encoded[0], self._low, self._high, self._present)
+        if self._parser and not (self.asked or self._dates):
+            seen = NumericProfile(self.encoded[0], self._low, self._high, self._present)
             self._identifier = seen.is_identifier(self.source)
             self.notices += seen.sentinel_notices(self.name)
         self._identifier |= len(levels) > max(20, self._present / 2)
         return Column(
             self.name,
             self.source,
-            NUMERIC if self._reader else CATEGORICAL,
+            NUMERIC if self._parser else CATEGORICAL,
             levels,
             missing=1 - self._present / self._total,
             constant=not self._identifier and len(levels) < 2 and bool(self._low >= self._high),
@@ -133,11 +137,11 @@ class ColumnBuilder:
         return bool(value != value or value in self._missing_numbers)
 
     def _encode_many_valued(self) -> None:
-        if not (self._reader or self._identifier):
-            self._reader = self._numeric_reader()
-            self._identifier = self._reader is None
-        if self._reader:
-            self._encode_numbers(self._reader)
+        if not (self._parser or self._identifier):
+            self._parser = self._numeric_parser()
+            self._identifier = self._parser is None
+        if self._parser:
+            self._encode_numbers(self._parser)
             return
         # No test can use so many levels. All that is kept is which rows have one.
         for batch in self._waiting:
@@ -146,7 +150,7 @@ class ColumnBuilder:
             )
         self._waiting.clear()
 
-    def _numeric_reader(self) -> spellings.Reader | None:
+    def _numeric_parser(self) -> spellings.NumberParser | None:
         """How to read the column's text as numbers; None if the column is categorical."""
         if self.asked in CATEGORICAL_TYPES or (self._declared and not self.asked):
             return None
@@ -154,13 +158,13 @@ class ColumnBuilder:
         only_words = len(texts) == len(self._tally) and not re.search(r"\d", "".join(texts))
         if only_words and not (self.asked or self._has_floats):
             return None
-        reader, dates = spellings.choose_reader(
+        parser, dates = spellings.choose_parser(
             self.source, texts, self.asked, self.options.decimal
         )
         self._dates |= dates or any(map(spellings.is_date, self._tally))
         if self.asked or self._has_floats:
-            return reader
-        number_of = {value: _number(value, reader) for value in self._tally}
+            return parser
+        number_of = {value: _number(value, parser) for value in self._tally}
         numbers = {number for number in number_of.values() if number is not None}
         coded = len(numbers) <= self.options.most_coded_levels and not self._dates
         coded &= all(number.is_integer() for number in numbers)
@@ -168,22 +172,22 @@ class ColumnBuilder:
         if not strays:
             if coded and not all(isinstance(value, bool) for value in number_of):
                 self._as_number = number_of
-            return None if coded else reader
+            return None if coded else parser
         share = 1 - sum(self._tally[value] for value in strays) / sum(self._tally.values())
         if len(numbers) > 10:
-            return reader if share > 0.5 else None
+            return parser if share > 0.5 else None
         if share >= _MOSTLY and all(_RANGE_LABEL.fullmatch(str(v).strip()) for v in strays):
             example = quoted(min(map(str, strays)))
             self.notices.append(f"{self.name} is taken as categorical, since it has {example}.")
             return None
-        return reader if share >= _MOSTLY else None
+        return parser if share >= _MOSTLY else None
 
-    def _encode_numbers(self, reader: spellings.Reader) -> None:
+    def _encode_numbers(self, parser: spellings.NumberParser) -> None:
         for batch in self._waiting:
             numbers = data = batch.load()
             if batch.values is not None:
                 found = [
-                    math.nan if self._is_missing(v) else _number(v, reader) for v in batch.values
+                    math.nan if self._is_missing(v) else _number(v, parser) for v in batch.values
                 ]
                 lookup = [math.inf if number is None else number for number in found]
                 numbers = np.array([*lookup, math.nan]).take(data)
@@ -225,20 +229,20 @@ class ColumnBuilder:
         self._waiting.clear()
         return tuple(levels)
 
-    def _keep_codes(self, batch: _Batch, lookup: list[int], levels: int) -> None:
+    def _keep_codes(self, batch: _PendingBatch, lookup: list[int], levels: int) -> None:
         codes = batch.load().copy()  # never the user's own array
         if any(new != old for old, new in enumerate(lookup)):
             codes = np.array([*lookup, MISSING], code_type(levels)).take(codes)
         self._count_present(batch, codes >= 0)
         self.encoded.append(self.store.put(codes))
 
-    def _count_present(self, batch: _Batch, present: Array) -> None:
+    def _count_present(self, batch: _PendingBatch, present: Array) -> None:
         self._present += float(
             batch.counts() @ present if batch.counts else np.count_nonzero(present)
         )
 
 
-def _number(value: Any, reader: spellings.Reader) -> float | None:
+def _number(value: Any, parser: spellings.NumberParser) -> float | None:
     if isinstance(value, str):
-        return reader(value.strip())
+        return parser(value.strip())
     return spellings.native_number(value) if spellings.is_native_number(value) else None

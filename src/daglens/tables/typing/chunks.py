@@ -25,7 +25,7 @@ _MICROSECONDS_A_DAY = 86_400e6
 
 
 @dataclass(frozen=True)
-class Piece:
+class Chunk:
     data: Array  # codes into `values`, or floats if `values` is None
     values: list[Any] | None = None
     declared_categories: bool = False
@@ -40,7 +40,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class EncodingHints:
     """What the caller already knows about the column."""
 
     most_levels: int  # numbers with more distinct values than this need no codes
@@ -48,45 +48,45 @@ class Wishes:
     decimal: str | None = None
 
 
-def to_piece(column: Any, wishes: Wishes) -> Piece:
+def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
     """Raises TypeError for values that are neither labels, numbers nor dates."""
-    if isinstance(column, Piece):
+    if isinstance(column, Chunk):
         return column
     if isinstance(column, pl.Series):
-        return _from_polars(column, wishes)
+        return _from_polars(column, hints)
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(column, pandas.Series | pandas.Index | pandas.Categorical):
         return _from_pandas(
-            column if isinstance(column, pandas.Series) else pandas.Series(column), wishes
+            column if isinstance(column, pandas.Series) else pandas.Series(column), hints
         )
     if hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__"):
-        return _from_polars(pl.Series(column), wishes)
+        return _from_polars(pl.Series(column), hints)
     if isinstance(column, np.ndarray):
-        return _from_numpy(column, wishes)
+        return _from_numpy(column, hints)
     if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
         raise TypeError
     return _from_objects(np.fromiter(column, object))
 
 
-def _from_pandas(series: Any, wishes: Wishes) -> Piece:
+def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
     if series.dtype.name == "category":
-        return Piece(series.array.codes, series.dtype.categories.tolist(), declared_categories=True)
+        return Chunk(series.array.codes, series.dtype.categories.tolist(), declared_categories=True)
     if series.dtype.name.startswith("period"):
         series = series.dt.to_timestamp()
     if isinstance(series.dtype, np.dtype):
-        return _from_numpy(series.to_numpy(), wishes)
+        return _from_numpy(series.to_numpy(), hints)
     if series.dtype.kind in "iuf":
-        return _from_numbers(series.to_numpy(float, na_value=np.nan), wishes)
+        return _from_numbers(series.to_numpy(float, na_value=np.nan), hints)
     if getattr(series.dtype, "storage", "") == "python":
         return _from_objects(np.asarray(series))
     is_text = series.dtype.name in ("str", "string") and worth_compiling(len(series) / 50)
-    if is_text and (piece := _from_arrow_text(series.array.__arrow_array__())):
-        return piece
+    if is_text and (chunk := _from_arrow_text(series.array.__arrow_array__())):
+        return chunk
     codes, values = series.array.factorize()
     return _coded(codes, values.tolist())
 
 
-def _from_arrow_text(chunks: Any) -> Piece | None:
+def _from_arrow_text(chunks: Any) -> Chunk | None:
     """None where there are too many distinct strings for the quick way."""
     text = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
     if str(text.type) != "large_string" or not len(text):
@@ -99,26 +99,26 @@ def _from_arrow_text(chunks: Any) -> Piece | None:
     ((codes, values),) = found
     if text.null_count:
         codes[text.is_null().to_numpy(zero_copy_only=False)] = MISSING
-    return Piece(codes, values)
+    return Chunk(codes, values)
 
 
-def _from_numpy(array: Array, wishes: Wishes) -> Piece:
+def _from_numpy(array: Array, hints: EncodingHints) -> Chunk:
     if array.ndim != 1:
         raise TypeError
     if isinstance(array, np.ma.MaskedArray):
-        return to_piece(array.tolist(), wishes)
+        return to_chunk(array.tolist(), hints)
     if array.dtype.kind in "iuf":
-        return _from_numbers(array, wishes)
+        return _from_numbers(array, hints)
     if array.dtype.kind == "b":
         return _coded(array, [False, True])
     if array.dtype.kind in "Mm":
-        return _from_polars(pl.Series(array.astype(f"{array.dtype.kind}8[us]")), wishes)
+        return _from_polars(pl.Series(array.astype(f"{array.dtype.kind}8[us]")), hints)
     if array.dtype.kind in "US":
-        return _from_polars(pl.Series(array.astype(str, copy=False)), wishes)
+        return _from_polars(pl.Series(array.astype(str, copy=False)), hints)
     return _from_objects(array.astype(object, copy=False))
 
 
-def _from_objects(array: Array) -> Piece:
+def _from_objects(array: Array) -> Chunk:
     """Neighbouring rows mostly share a few objects, whose addresses are far quicker to compare."""
     code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
 
@@ -142,7 +142,7 @@ def _from_objects(array: Array) -> Piece:
     return _coded(codes, list(code_of))
 
 
-def _from_polars(series: pl.Series, wishes: Wishes) -> Piece:
+def _from_polars(series: pl.Series, hints: EncodingHints) -> Chunk:
     dtype = series.dtype
     if polars_is_stalled():
         declared = isinstance(dtype, pl.Enum | pl.Categorical)
@@ -150,7 +150,7 @@ def _from_polars(series: pl.Series, wishes: Wishes) -> Piece:
             _from_objects(np.fromiter(series.to_list(), object)), declared_categories=declared
         )
     if dtype == pl.String:
-        return _from_text(series, wishes)
+        return _from_text(series, hints)
     if isinstance(dtype, pl.Enum):
         codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
         return _coded(codes, dtype.categories.to_list(), declared=True)
@@ -163,22 +163,22 @@ def _from_polars(series: pl.Series, wishes: Wishes) -> Piece:
     if dtype == pl.Boolean:
         return _coded(series.cast(pl.Int8).fill_null(MISSING).to_numpy(), [False, True])
     if dtype.is_temporal():
-        if wishes.most_levels >= MAX_LEVELS:
+        if hints.most_levels >= MAX_LEVELS:
             return _from_objects(np.array(series.to_list(), object))
         unit = pl.Duration("us") if dtype in (pl.Duration, pl.Time) else pl.Datetime("us")
         days = series.cast(unit).to_physical().to_numpy() / _MICROSECONDS_A_DAY
-        return Piece(days, dates=True)
+        return Chunk(days, dates=True)
     if dtype.is_numeric() or dtype == pl.Null:
         native = dtype.is_integer() and dtype != pl.Int128
-        return _from_numbers((series if native else series.cast(pl.Float64)).to_numpy(), wishes)
+        return _from_numbers((series if native else series.cast(pl.Float64)).to_numpy(), hints)
     if dtype == pl.Object:
         return _from_objects(np.fromiter(series, object))
     raise TypeError
 
 
-def _from_text(series: pl.Series, wishes: Wishes) -> Piece:
+def _from_text(series: pl.Series, hints: EncodingHints) -> Chunk:
     values = series.head(_PEEK).drop_nulls().unique()
-    if len(values) > max(wishes.most_levels, 200) and (numbers := _plain_numbers(series, wishes)):
+    if len(values) > max(hints.most_levels, 200) and (numbers := _plain_numbers(series, hints)):
         return numbers
     coded = series.cast(pl.Enum(values), strict=False)
     if coded.null_count() > series.null_count():
@@ -188,20 +188,20 @@ def _from_text(series: pl.Series, wishes: Wishes) -> Piece:
     return _coded(codes, values.to_list())
 
 
-def _plain_numbers(series: pl.Series, wishes: Wishes) -> Piece | None:
+def _plain_numbers(series: pl.Series, hints: EncodingHints) -> Chunk | None:
     """Text in which every value is a bare number or missing: the common case, at Polars' speed."""
-    absent = series.is_in(list(wishes.missing_words)).fill_null(True)
-    if wishes.decimal == ",":
+    absent = series.is_in(list(hints.missing_words)).fill_null(True)
+    if hints.decimal == ",":
         series = series.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
     numbers = series.cast(pl.Float64, strict=False)
     if not (absent | numbers.is_finite().fill_null(False)).all():
         return None
-    return Piece(np.where(absent.to_numpy(), np.nan, numbers.to_numpy()))
+    return Chunk(np.where(absent.to_numpy(), np.nan, numbers.to_numpy()))
 
 
-def _from_numbers(numbers: Array, wishes: Wishes) -> Piece:
-    if wishes.most_levels < _PEEK and len(np.unique(numbers[:200])) > wishes.most_levels + 2:
-        return Piece(numbers.astype(np.float64, copy=False))
+def _from_numbers(numbers: Array, hints: EncodingHints) -> Chunk:
+    if hints.most_levels < _PEEK and len(np.unique(numbers[:200])) > hints.most_levels + 2:
+        return Chunk(numbers.astype(np.float64, copy=False))
     if numbers.dtype.kind == "f":
         with np.errstate(invalid="ignore"):
             small = numbers.astype(np.int8)
@@ -214,5 +214,5 @@ def _from_numbers(numbers: Array, wishes: Wishes) -> Piece:
     return _coded(np.searchsorted(values, numbers), values.tolist())
 
 
-def _coded(codes: Array, values: list[Any], declared: bool = False) -> Piece:
-    return Piece(codes.astype(code_type(len(values)), copy=False), values, declared)
+def _coded(codes: Array, values: list[Any], declared: bool = False) -> Chunk:
+    return Chunk(codes.astype(code_type(len(values)), copy=False), values, declared)

@@ -14,7 +14,7 @@ _IDENTIFIER_NAME = re.compile(r"(?i:(.*[^a-z])?(id|seqn))|.*[a-z](Id|ID)")
 
 
 @dataclass(frozen=True)
-class NumberColumn:
+class NumericProfile:
     """Only its first batch is looked into, and only if its name or its range gives cause."""
 
     first_batch: Stored

@@ -10,7 +10,7 @@ from typing import Any
 from daglens.errors import DataError, quoted
 from daglens.tables.options import DAY_FIRST, MONTH_FIRST
 
-Reader = Callable[[str], float | None]
+NumberParser = Callable[[str], float | None]
 
 _DECORATION = re.compile(r"^[$€£]\s?|\s?[$€£%]$")
 _TO_ASCII = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)}
@@ -94,9 +94,9 @@ def _worded_date(text: str) -> float | None:
     return None
 
 
-def choose_reader(
+def choose_parser(
     name: str, texts: Sequence[str], asked: str | None, decimal: str | None
-) -> tuple[Reader, bool]:
+) -> tuple[NumberParser, bool]:
     """The reading that fits most of a column's distinct texts, and whether it is of dates."""
     marks = [decimal or ".", "." if decimal == "," else ","]
     orders = [asked] if asked in (DAY_FIRST, MONTH_FIRST) else [DAY_FIRST, MONTH_FIRST]

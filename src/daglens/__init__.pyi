@@ -44,9 +44,9 @@ from daglens.identification.adjustment import AdjustmentCheck as AdjustmentCheck
 from daglens.identification.adjustment import AdjustmentSets as AdjustmentSets
 from daglens.identification.adjustment import adjustment_sets as adjustment_sets
 from daglens.identification.adjustment import check_adjustment as check_adjustment
-from daglens.identification.alternatives import Instrument as Instrument
-from daglens.identification.alternatives import front_door_sets as front_door_sets
-from daglens.identification.alternatives import instruments as instruments
+from daglens.identification.front_door import front_door_sets as front_door_sets
+from daglens.identification.instruments import Instrument as Instrument
+from daglens.identification.instruments import instruments as instruments
 from daglens.identification.roles import roles as roles
 from daglens.models.fitting.fit import fit as fit
 from daglens.models.independence.decide import independent as independent

@@ -11,7 +11,7 @@ from daglens.checking.power import Power, power
 from daglens.checking.repairs.result import Repairs
 from daglens.checking.repairs.search import RepairSearch
 from daglens.checking.statements import statements_to_test
-from daglens.graphs.graph import Graph, Pair, packed_form
+from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.kernels.engine import worth_compiling
 from daglens.stats.independence.result import IndependenceResult
@@ -89,7 +89,7 @@ def check(
     >>> check(Graph(nodes=["a", "b"]), data, counts="n").verdict
     'contradicted'
     """
-    packed_form(g)
+    require_graph(g)
     require_level(alpha)
     options, knowledge = (
         table_options(test, counts, types, reading),

@@ -114,9 +114,8 @@ def assignments(option: str, items: Sequence[str]) -> dict[str, str]:
 
 def variables(graph: "Graph", items: Sequence[str]) -> list[str]:
     """Names from repeated or comma-separated arguments. A name that holds a comma is kept whole."""
-    known = graph.packed.index
-    parts = (part for item in items for part in ([item] if item in known else item.split(",")))
-    return [part if part in known else part.strip() for part in parts if part.strip()]
+    parts = (part for item in items for part in ([item] if item in graph else item.split(",")))
+    return [part if part in graph else part.strip() for part in parts if part.strip()]
 
 
 def chosen(graph: "Graph", items: Sequence[str] | str | None) -> list[str] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from daglens._util.display import Displayable
 from daglens.errors import DaglensError
 from daglens.graphs.equivalence.markov import equivalence_class
-from daglens.graphs.graph import Graph, Pair, packed_form
+from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.separation.separators import separators
 
 
@@ -31,7 +31,7 @@ class Comparison(Displayable):
 def compare(
     nodes: Collection[str], directed: Collection[Pair], undirected: Collection[Pair], g: Graph
 ) -> Comparison:
-    packed_form(g)
+    require_graph(g)
     common = set(nodes) & set(g.observed)
     left_out = set(nodes) ^ set(g.observed)
     if len(common) < 2:

@@ -65,7 +65,7 @@ def discover(
         if resamples:
             raise DaglensError("A graph has no rows to resample.")
         every = names = chosen or sorted(data.observed)
-        data.packed.numbers(names)
+        data.require_variables(names)
         if not data.selected.isdisjoint(names):
             raise DaglensError("A selected variable is always conditioned on, and has no column.")
     else:
@@ -138,9 +138,7 @@ class _Oracle:
         return "d-separation"
 
     def __call__(self, tests: Array) -> tuple[Array, Array]:
-        apart = (
-            separated_rows(self.graph.packed, self.graph.packed.numbers(self.names)[tests]) * 1.0
-        )
+        apart = separated_rows(self.graph, self.names, tests).astype(float)
         return apart, 1 - apart
 
 

@@ -1,17 +1,17 @@
 """A diagram with its hidden common causes drawn as nodes."""
 
-from daglens.graphs.graph import Graph, packed_form
+from daglens.graphs.graph import Graph, require_graph
 
 
 def explicit(g: Graph) -> Graph:
     """`g` with each `a <-> b` as a latent parent of both, named "U(a,b)"."""
-    taken = packed_form(g).index
+    require_graph(g)
     if not g.bidirected:
         return g
     causes: dict[str, tuple[str, str]] = {}
     for first, second in sorted(g.bidirected):
         name = f"U({first},{second})"
-        while name in taken or name in causes:
+        while name in g or name in causes:
             name += "'"
         causes[name] = first, second
     arrows = [(cause, effect) for cause, pair in causes.items() for effect in pair]

@@ -40,16 +40,15 @@ def factorize(
     ('P(a) P(b|a) P(c|b)', 8, 11)
     """
     whole = explicit(g)
-    packed = whole.packed
     chosen = dict(levels) if isinstance(levels, Mapping) else {}
     default = default_levels if isinstance(levels, Mapping) else levels
-    packed.numbers(chosen)
+    whole.require_variables(chosen)
     for number in (default, *chosen.values()):
         if not (isinstance(number, Integral) and number >= 1):
             raise DaglensError(
                 f"A number of levels must be a whole number from 1 up, not {number!r}."
             )
-    size = {name: int(chosen.get(name, default)) for name in packed.names}
+    size = {name: int(chosen.get(name, default)) for name in whole.nodes}
     factors = []
     for name, parents in whole.families().items():
         combinations = math.prod(size[parent] for parent in parents)

@@ -11,7 +11,7 @@ from daglens._util.display import Displayable
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, quoted
 from daglens.graphs.packed import Packed
-from daglens.kernels.graphs.search import UP
+from daglens.kernels.graphs.search import DOWN, UP
 
 Pair = tuple[str, str]
 Edge = tuple[str, str, str]  # such as ("a", "->", "b"); the names of a "<->" are in sorted order
@@ -84,7 +84,7 @@ class Graph(Displayable):
         marks = dict(zip(MARKS, marked, strict=True))
         known = [marks[mark].intersection(names) for mark in ("latent", "selected")]
         packed = Packed.build(names, arrows, arcs, *known)
-        packed.numbers(chain(*marks.values(), positions or (), node_attributes or ()))
+        packed.numbers([*chain(*marks.values(), positions or (), node_attributes or ())])
         packed.require_acyclic()
         vars(self).update(
             marks,
@@ -114,6 +114,64 @@ class Graph(Displayable):
         """Every `->` and then every `<->`, each as (name, symbol, name)."""
         return [(a, "->", b) for a, b in self.edges] + [(a, "<->", b) for a, b in self.bidirected]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.packed.index
+
+    def require_variables(self, names: Names) -> None:
+        """Raise an `UnknownNameError`, with the likeliest meant name, unless the graph has all."""
+        self.packed.numbers(name_set(names))
+
+    def parents(self, names: Names) -> frozenset[str]:
+        """The variables with an arrow into any of `names`.
+
+        >>> sorted(Graph([("flu", "ward"), ("sprain", "ward")]).parents("ward"))
+        ['flu', 'sprain']
+        """
+        return self._named(self._neighbours(names, UP))
+
+    def children(self, names: Names) -> frozenset[str]:
+        """The variables with an arrow from any of `names`."""
+        return self._named(self._neighbours(names, DOWN))
+
+    def spouses(self, names: Names) -> frozenset[str]:
+        """The variables that a `<->` joins to any of `names`."""
+        packed = self.packed
+        return self._named(
+            other
+            for node in packed.numbers(name_set(names)).tolist()
+            for cause in packed.neighbours(node, UP)
+            if cause >= len(packed.names)
+            for other in packed.neighbours(cause, DOWN)
+            if other != node
+        )
+
+    def ancestors(self, names: Names, avoiding: Names = ()) -> frozenset[str]:
+        """`names` themselves, and all that have a chain of arrows into one of them.
+
+        A chain may start at a variable of `avoiding`, but does not pass through one.
+
+        >>> chain = Graph([("a", "b"), ("b", "c"), ("c", "d")])
+        >>> sorted(chain.ancestors("c")), sorted(chain.ancestors("d", avoiding="c"))
+        (['a', 'b', 'c'], ['c', 'd'])
+        """
+        return self._lineage(names, avoiding, UP)
+
+    def descendants(self, names: Names, avoiding: Names = ()) -> frozenset[str]:
+        """`names` themselves, and all that a chain of arrows from one of them reaches.
+
+        A chain may end at a variable of `avoiding`, but does not pass through one.
+        """
+        return self._lineage(names, avoiding, DOWN)
+
+    def depth(self, name: str) -> int:
+        """The arrows in the longest chain into a variable. A `<->` is one, from a hidden cause."""
+        return int(self.packed.depth[self.packed.numbers([name])[0]])
+
+    def topological_order(self) -> list[str]:
+        """The variables, parents before children and otherwise by name."""
+        names = self.packed.names
+        return [names[node] for node in self.packed.order if node < len(names)]
+
     def families(self) -> dict[str, tuple[str, ...]]:
         """Each variable's parents, with parents listed before their children."""
         packed, names = self.packed, self.packed.names
@@ -122,6 +180,51 @@ class Graph(Displayable):
             for node in packed.order
             if node < len(names)
         }
+
+    def subgraph(self, names: Names) -> "Graph":
+        """These variables, with their marks and positions and the edges among them.
+
+        >>> Graph([("a", "b"), ("b", "c")]).subgraph(["a", "b"]).edges
+        (('a', 'b'),)
+        """
+        self.require_variables(kept := name_set(names))
+        return self.replace(
+            nodes=[name for name in self.nodes if name in kept],
+            edges=filter(kept.issuperset, self.edges),
+            bidirected=filter(kept.issuperset, self.bidirected),
+            positions={n: at for n, at in self.positions.items() if n in kept},
+            node_attributes={n: own for n, own in self.node_attributes.items() if n in kept},
+            **{mark: getattr(self, mark) & kept for mark in MARKS},
+        )
+
+    def without_arrows(self, tails: Names, heads: Names | None = None) -> "Graph":
+        """This graph less every arrow out of `tails`, or only those that end in `heads`.
+
+        >>> Graph([("a", "b"), ("b", "c")]).without_arrows("b").edges
+        (('a', 'b'),)
+        """
+        tails = name_set(tails)
+        heads = self.children(tails) if heads is None else name_set(heads)
+        packed = self.packed.without_arrows(self.packed.mask(tails), self.packed.mask(heads))
+        edges = tuple(e for e in self.edges if not (e[0] in tails and e[1] in heads))
+        attributes = _nested(_on_present_edges(self.edge_attributes, edges, self.bidirected))
+        # Fewer arrows need no checking again, which would take most of a small question's time.
+        smaller = object.__new__(Graph)
+        vars(smaller).update(vars(self), edges=edges, edge_attributes=attributes, packed=packed)
+        return smaller
+
+    def _neighbours(self, names: Names, way: int) -> Iterable[int]:
+        nodes = self.packed.numbers(name_set(names)).tolist()
+        return (other for node in nodes for other in self.packed.neighbours(node, way))
+
+    def _named(self, nodes: Iterable[int]) -> frozenset[str]:
+        names = self.packed.names
+        return frozenset(names[node] for node in nodes if node < len(names))
+
+    def _lineage(self, names: Names, avoiding: Names, way: int) -> frozenset[str]:
+        packed = self.packed
+        starts, avoided = packed.mask(name_set(names)), packed.mask(name_set(avoiding))
+        return packed.named(packed.lineage(starts, way, avoided))
 
     def _arguments(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "packed"}
@@ -147,13 +250,12 @@ class Graph(Displayable):
         return f"<Graph: {len(self.nodes)} nodes, {len(self.edges) + len(self.bidirected)} edges>"
 
 
-def packed_form(graph: Graph) -> Packed:
+def require_graph(graph: object) -> None:
     if not isinstance(graph, Graph):
         raise DaglensError(
             f"Expected a Graph, not a {type(graph).__name__}. "
             "parse_graph(text) and read_graph(path) make one."
         )
-    return graph.packed
 
 
 def as_pairs(pairs: Iterable[Iterable[str]], argument: str) -> tuple[Pair, ...]:

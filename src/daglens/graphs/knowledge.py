@@ -38,9 +38,9 @@ class Knowledge:
                 if tier.setdefault(name, number) != number:
                     raise DaglensError(f"{quoted(name)} is in two tiers.")
         arrows = frozenset(as_pairs(forbidden, "forbidden"))
-        g.packed.numbers({*tier, *(name for arrow in arrows for name in arrow)} - {ANY})
+        g.require_variables({*tier, *(name for arrow in arrows for name in arrow)} - {ANY})
         known = frozenset(as_pairs(required, "required"))
-        g.packed.numbers({name for arrow in known for name in arrow})
+        g.require_variables({name for arrow in known for name in arrow})
         placed = dict.fromkeys(g.nodes if ANY in tier else (), tier.get(ANY, 0)) | tier
         knowledge = cls(placed, arrows, known)
         knowledge._require_consistency()
@@ -91,16 +91,7 @@ class Knowledge:
         if not self.tier:
             return True
         # An arrow must not open a chain, through variables in no tier, that runs back in time.
-        packed, placed = g.packed, g.packed.mask(self.tier.keys() - {ANY})
-        ends = packed.mask([tail]), packed.mask([head])
-        above = (
-            [tail]
-            if tail in self.tier
-            else packed.named(packed.ancestors(ends[0], placed) & placed)
-        )
-        below = (
-            [head]
-            if head in self.tier
-            else packed.named(packed.descendants(ends[1], placed) & placed)
-        )
+        placed = self.tier.keys() - {ANY}
+        above = {tail} if tail in placed else placed & g.ancestors(tail, avoiding=placed)
+        below = {head} if head in placed else placed & g.descendants(head, avoiding=placed)
         return all(self.tier[early] <= self.tier[late] for early in above for late in below)

@@ -1,6 +1,6 @@
 """A graph as the integer arrays that the kernels read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -100,9 +100,9 @@ class Packed:
         numbers = np.arange(len(self.names), dtype=np.int32).view("V4").tolist()
         return dict(zip(self.names, numbers, strict=True))
 
-    def mask(self, names: Iterable[str]) -> Array:
+    def mask(self, names: Collection[str]) -> Array:
         mask = np.zeros(self.size, bool)
-        for node in self._numbers(names):
+        for node in self._numbers(names):  # quicker than indexing by a list, for the usual few
             mask[node] = True
         return mask
 
@@ -131,27 +131,30 @@ class Packed:
         moves = rules * seen[:, search.UP] | (rules >> 2) * seen[:, search.DOWN]
         return np.array([moves >> search.UP & 1, moves >> search.DOWN & 1], bool)
 
-    def ancestors(self, nodes: Array, avoiding: Array = _NO_NODES) -> Array:
-        """A mask of `nodes` and their ancestors. No chain goes on past an avoided node."""
-        return select(search.lineage, len(self.links))(self.links, nodes, avoiding, search.UP)
+    def lineage(self, nodes: Array, way: int, avoiding: Array = _NO_NODES) -> Array:
+        """A mask of `nodes` and their ancestors (UP) or descendants (DOWN)."""
+        return select(search.lineage, len(self.links))(self.links, nodes, avoiding, way)
 
-    def descendants(self, nodes: Array, avoiding: Array = _NO_NODES) -> Array:
-        return select(search.lineage, len(self.links))(self.links, nodes, avoiding, search.DOWN)
+    def ancestors(self, nodes: Array) -> Array:
+        return self.lineage(nodes, search.UP)
 
-    def without_arrows(self, tails: Array, heads: Array | None = None) -> "Packed":
-        """This graph less every arrow from one of `tails`, or only those into one of `heads`."""
-        heads = np.ones_like(tails) if heads is None else heads
+    def descendants(self, nodes: Array) -> Array:
+        return self.lineage(nodes, search.DOWN)
+
+    def without_arrows(self, tails: Array, heads: Array) -> "Packed":
+        """This graph less every arrow from one of the masked `tails` to one of `heads`."""
         links = select(search.without_arrows, len(self.links))(self.links, tails, heads)
         return Packed(self.names, self.index, links, self.hidden, self.selected, self.roles)
 
-    def numbers(self, names: Iterable[str]) -> Array:
-        return np.array(self._numbers(names), np.int32)
+    def numbers(self, names: Collection[str]) -> Array:
+        return np.array(sorted(self._numbers(names)), np.int32)
 
-    def _numbers(self, names: Iterable[str]) -> list[int]:
+    def _numbers(self, names: Collection[str]) -> list[int]:
         try:
-            return [self.index[name] for name in sorted(names)]
-        except KeyError as error:
-            raise unknown_name(error.args[0], self.names, "variable", "The graph") from None
+            return list(map(self.index.__getitem__, names))
+        except KeyError:
+            unknown = min(name for name in names if name not in self.index)
+            raise unknown_name(unknown, self.names, "variable", "The graph") from None
 
     def neighbours(self, node: int, way: int) -> list[int]:
         """The parents (UP) or children (DOWN) of a node."""

@@ -1,24 +1,20 @@
-"""What to adjust for, and why a set will or will not do. `graphs.effect` has the criterion."""
+"""What to adjust for, and why a set will or will not do. `effect` has the criterion."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
-
-from daglens._util.arrays import Array
 from daglens._util.display import Displayable
 from daglens._util.names import Names, name_set
 from daglens.errors import listed, require_choice
 from daglens.graphs.graph import Graph
-from daglens.graphs.separation.d_separation import checked_sets
+from daglens.graphs.separation.d_separation import checked_sets, d_connected, d_separated
 from daglens.graphs.separation.paths import COLLIDER, Path, PathFinder
 from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.graphs.separation.separators import LazySets, why_unclosable
 from daglens.identification.alternatives import Alternatives, alternatives
 from daglens.identification.effect import DIRECT, TOTAL, Effect
-from daglens.kernels.graphs.search import CLIMB, WALL
 
 _MOST_PATHS = 20
 
@@ -31,10 +27,10 @@ class AdjustmentSets(LazySets):
     kind: str
     include: frozenset[str]
     _search: SeparatorSearch
-    _spoilers: list[str]  # what must be conditioned on, and yet may not be
+    _violators: list[str]  # what must be conditioned on, and yet may not be
 
     def _listing(self) -> Iterator[frozenset[str]]:
-        if self._spoilers:
+        if self._violators:
             return iter(())
         if self.kind == "optimal":
             return iter([] if self._search.nearest() is None else [self._optimal])
@@ -42,46 +38,49 @@ class AdjustmentSets(LazySets):
 
     @cached_property
     def _optimal(self) -> frozenset[str]:
-        """Take all that says nothing more about the exposure; keep what the outcome touches."""
-        effect, search, packed = self.effect, self._search, self.effect.noncausal
-        given = search.ancestral
-        harmless = ~packed.connected(effect.x, given) & ~packed.descendants(effect.y)
-        given = given | search.optional & harmless
-        return self.include | packed.named(
-            given & packed.connected(effect.y, given) & ~packed.selected
-        )
+        """Add every usable variable that is independent of the exposure given the ancestral set,
+        then keep the minimal separator nearest the outcome.
+        """
+        effect, backdoor = self.effect, self.effect.backdoor_graph
+        given = self._search.ancestral_set()
+        related = d_connected(backdoor, effect.exposure, given)
+        given |= self._search.usable() - related - backdoor.descendants(effect.outcome)
+        nearest = given & d_connected(backdoor, effect.outcome, given)
+        return self.include | (nearest - backdoor.selected)
 
     @property
     def guaranteed(self) -> bool | None:
         """For the optimal set: whether it is proved to give the least variance of any valid set."""
         if self.kind != "optimal" or not self:
             return None
-        effect, packed = self.effect, self.effect.graph.packed
-        if self.include or effect.graph.selected or (effect.y & ~effect.causal).any():
+        effect, g = self.effect, self.effect.graph
+        if self.include or g.selected or not effect.outcome <= effect.causal:
             return False
-        parents = packed.reach(np.where(effect.causal, CLIMB, WALL), effect.causal)
-        if not (parents & ~effect.forbidden & ~effect.x & effect.unmeasured).any():
+        parents = g.parents(effect.causal) - effect.forbidden - effect.exposure
+        if parents.isdisjoint(effect.unmeasured) and not g.spouses(effect.causal):
             return True  # it is the optimum of the graph with nothing hidden
         single = len(effect.exposure) == len(effect.outcome) == 1
-        return single and not (self._search.optional & ~self._search.ancestral).any()
+        return single and self._search.usable() <= self._search.ancestral_set()
 
     @property
     def reason(self) -> str | None:
-        if self._spoilers:
-            return _spoiled(self.effect, self._spoilers)
+        if self._violators:
+            return _why_barred(self.effect, self._violators)
         if self:
             return None
-        return why_unclosable(self._search.obstacle(), self._search, self.effect.why_barred)
+        return why_unclosable(
+            self.effect.graph, self._search.obstacle(), self.include, self.effect.why_barred
+        )
 
     @cached_property
     def open_paths(self) -> tuple[Path, ...]:
         """The first of the non-causal paths that stay open whatever is adjusted for."""
-        return () if self._spoilers else tuple(islice(self._search.unclosable(), _MOST_PATHS))
+        return () if self._violators else tuple(islice(self._search.unclosable(), _MOST_PATHS))
 
     @property
     def remedies(self) -> frozenset[str]:
         """The variables of which any one, if it were measured, would give a valid set."""
-        candidates = self.effect.unmeasured & ~self.effect.forbidden
+        candidates = self.effect.unmeasured - self.effect.forbidden
         return (
             self._search.remedies(self.open_paths[0], candidates)
             if self.open_paths
@@ -142,8 +141,8 @@ def adjustment_sets(
     require_choice("kind", kind, ["minimal", "all", "optimal"])
     asked = Effect.of(g, exposure, outcome, effect, measured)
     required = _conditions(asked, include, "include") - g.selected
-    spoilers = asked.spoiling_selection + _barred(asked, required)
-    return AdjustmentSets(asked, kind, required, asked.search(required), spoilers)
+    violators = asked.forbidden_selection + sorted(required & asked.barred)
+    return AdjustmentSets(asked, kind, required, asked.separator_search(required), violators)
 
 
 def check_adjustment(
@@ -162,19 +161,17 @@ def check_adjustment(
     asked = Effect.of(g, exposure, outcome, effect)
     marked = g.adjusted - asked.exposure - asked.outcome
     conditions = _conditions(asked, marked if given is None else given, "given")
-    mask = g.packed.mask(conditions)
-    spoilers = asked.spoiling_selection + _barred(asked, conditions - g.selected)
-    paths = tuple(
-        islice(PathFinder(asked.noncausal, asked.x, asked.y, mask).open_paths(), _MOST_PATHS)
-    )
-    faults = [_spoiled(asked, spoilers)] if spoilers else []
+    violators = asked.forbidden_selection + sorted((conditions - g.selected) & asked.barred)
+    finder = PathFinder.between(asked.backdoor_graph, asked.exposure, asked.outcome, conditions)
+    paths = tuple(islice(finder.open_paths(), _MOST_PATHS))
+    faults = [_why_barred(asked, violators)] if violators else []
     if paths:
         opened = (
             f", since it conditions on {listed(paths[0].opened_by)}" if paths[0].opened_by else ""
         )
         faults.append(f"It leaves the path {paths[0].text} open{opened}.")
     notes = _notes(asked)
-    late = sorted(g.packed.named(mask & g.packed.descendants(asked.x)))
+    late = sorted(conditions & g.descendants(asked.exposure))
     if late and not faults and effect == TOTAL:
         notes += (
             f"The older back-door criterion would refuse {listed(late)}, as a descendant of the "
@@ -194,9 +191,11 @@ def check_adjustment(
             f"It closes every {'other' if effect == DIRECT else 'non-causal'} path, and has "
             f"{harmless}."
         ),
-        forbidden=tuple(spoilers),
+        forbidden=tuple(violators),
         open_paths=paths,
-        remedies=_additions(asked, mask, paths[0]) if paths and not spoilers else frozenset(),
+        remedies=_additions(asked, conditions, paths[0])
+        if paths and not violators
+        else frozenset(),
         notes=notes,
         graph=g,
     )
@@ -209,12 +208,7 @@ def _conditions(effect: Effect, names: Names, role: str) -> frozenset[str]:
     return checked_sets(effect.graph, effect.exposure, effect.outcome, names, roles)[2]
 
 
-def _barred(effect: Effect, names: frozenset[str]) -> list[str]:
-    index = effect.graph.packed.index
-    return [n for n in sorted(names) if effect.forbidden[index[n]] or effect.unmeasured[index[n]]]
-
-
-def _spoiled(effect: Effect, names: list[str]) -> str:
+def _why_barred(effect: Effect, names: list[str]) -> str:
     selected = effect.graph.selected
     return " ".join(
         f"{f'The rows are selected on {name}, which' if name in selected else name} "
@@ -223,17 +217,15 @@ def _spoiled(effect: Effect, names: list[str]) -> str:
     )
 
 
-def _additions(effect: Effect, given: Array, path: Path) -> frozenset[str]:
-    """A variable that mends the set must block `path`, so only its nodes are tried."""
-    packed, found = effect.noncausal, set()
-    for name, role in zip(path.nodes[1:], path.roles, strict=False):
-        usable = role != COLLIDER and not _barred(effect, frozenset([name]))
-        if (
-            usable
-            and not (packed.connected(effect.x, given | packed.mask([name])) & effect.y).any()
-        ):
-            found.add(name)
-    return frozenset(found)
+def _additions(effect: Effect, given: frozenset[str], path: Path) -> frozenset[str]:
+    """A variable that makes the set valid must block `path`, so only its nodes are tried."""
+    inner = zip(path.nodes[1:], path.roles, strict=False)
+    blockers = frozenset(name for name, role in inner if role != COLLIDER) - effect.barred
+    return frozenset(
+        name
+        for name in blockers
+        if d_separated(effect.backdoor_graph, effect.exposure, effect.outcome, given | {name})
+    )
 
 
 def _notes(effect: Effect) -> tuple[str, ...]:
@@ -242,12 +234,12 @@ def _notes(effect: Effect) -> tuple[str, ...]:
         notes.append(
             "This is the single-door criterion, which assumes that all effects are linear."
         )
-    elif not effect.causal.any():
+    elif not effect.causal:
         notes.append(
             "No causal path leads from the exposure to the outcome: the diagram says that the "
             "effect is zero."
         )
-    if effect.graph.selected and not effect.spoiling_selection:
+    if effect.graph.selected and not effect.forbidden_selection:
         notes.append(
             f"The rows are selected on {listed(sorted(effect.graph.selected))}. Adjusting gives "
             "the effect within each stratum of the selected rows. The population's average effect "

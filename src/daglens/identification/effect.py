@@ -8,13 +8,9 @@ path is removed. The single-door criterion for direct effects has the same shape
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, require_choice
-from daglens.graphs.graph import Graph, packed_form
-from daglens.graphs.packed import Packed
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.d_separation import checked_sets
 from daglens.graphs.separation.paths import PathFinder
 from daglens.graphs.separation.separator_search import SeparatorSearch
@@ -28,12 +24,10 @@ class Effect:
     exposure: frozenset[str]
     outcome: frozenset[str]
     kind: str
-    x: Array  # the exposure and the outcome as masks, like the arrays below
-    y: Array
-    unmeasured: Array
-    causal: Array  # the nodes after the exposure on the paths whose effect is wanted
-    forbidden: Array
-    noncausal: Packed  # the graph in which only the paths that must be closed join the two ends
+    unmeasured: frozenset[str]
+    causal: frozenset[str]  # the variables after the exposure on the paths whose effect is wanted
+    forbidden: frozenset[str]
+    backdoor_graph: Graph  # in it, only the paths that must be closed join the two ends
 
     @classmethod
     def of(
@@ -45,7 +39,7 @@ class Effect:
         measured: Names | None = None,
     ) -> "Effect":
         """The graph's marks stand in for an exposure or outcome of None."""
-        packed = packed_form(g)
+        require_graph(g)
         require_choice("effect", kind, [TOTAL, DIRECT])
         for mark, asked in (("exposure", exposure), ("outcome", outcome)):
             if asked is None and not getattr(g, mark):
@@ -54,44 +48,46 @@ class Effect:
             g.exposure if exposure is None else exposure,
             g.outcome if outcome is None else outcome,
         )
-        exposure, outcome, _ = checked_sets(g, *ends, (), ("exposure", "outcome", "given"))
-        unmeasured = packed.hidden
+        x, y, _ = checked_sets(g, *ends, (), ("exposure", "outcome", "given"))
+        unmeasured = g.latent
         if measured is not None:
-            unmeasured = unmeasured | ~packed.mask(name_set(measured)) & ~packed.selected
-        x, y = packed.mask(exposure), packed.mask(outcome)
-        causal = y if kind == DIRECT else packed.descendants(x) & packed.ancestors(y, x) & ~x
-        forbidden, noncausal = packed.descendants(causal), packed.without_arrows(x, causal)
-        return cls(g, exposure, outcome, kind, x, y, unmeasured, causal, forbidden, noncausal)
+            g.require_variables(measured := name_set(measured))
+            unmeasured |= frozenset(g.nodes) - measured
+        causal = y if kind == DIRECT else (g.descendants(x) & g.ancestors(y, avoiding=x)) - x
+        forbidden, backdoor_graph = g.descendants(causal), g.without_arrows(x, causal)
+        return cls(g, x, y, kind, unmeasured - g.selected, causal, forbidden, backdoor_graph)
 
     @property
-    def spoiling_selection(self) -> list[str]:
-        """The selected variables that are forbidden, and so leave no valid set."""
-        packed = self.graph.packed
-        return sorted(packed.named(packed.selected & self.forbidden)) if self.graph.selected else []
+    def barred(self) -> frozenset[str]:
+        """The variables that no adjustment set may have."""
+        return self.forbidden | self.unmeasured
 
-    def search(self, include: frozenset[str] = frozenset()) -> SeparatorSearch:
-        barred = self.forbidden | self.unmeasured
-        return SeparatorSearch.between(self.noncausal, self.exposure, self.outcome, include, barred)
+    @property
+    def forbidden_selection(self) -> list[str]:
+        """The selected variables that are forbidden, and so leave no valid set."""
+        return sorted(self.graph.selected & self.forbidden)
+
+    def separator_search(self, include: frozenset[str] = frozenset()) -> SeparatorSearch:
+        """Its separators are the adjustment sets."""
+        return SeparatorSearch.between(
+            self.backdoor_graph, self.exposure, self.outcome, include, self.barred
+        )
 
     def why_barred(self, name: str) -> str:
         """Completes a sentence on why a variable cannot be adjusted for."""
-        packed, itself = self.graph.packed, self.graph.packed.mask([name])
+        g, itself = self.graph, frozenset([name])
+        if name in self.causal:
+            before = _chain(g, self.exposure, itself)
+            after = _chain(g.without_arrows(self.exposure), itself, self.outcome)
+            return f"lies on the causal path {' -> '.join(before + after[1:])}"
+        if name in self.forbidden:
+            origin, what = self.causal & self.outcome, "the outcome"
+            if name not in g.descendants(origin):
+                origin, what = self.causal, "a mediator"
+            return f"is a descendant of {what} ({' -> '.join(_chain(g, origin, itself))})"
+        return "is latent" if name in g.latent else "is not measured"
 
-        def chain(sources: Array, targets: Array, avoiding: Array) -> str:
-            inside = packed.without_arrows(avoiding & ~sources)
-            return next(
-                PathFinder(inside, sources, targets, np.zeros_like(self.x)).directed_paths()
-            ).text
 
-        if (itself & self.causal).any():
-            rest = chain(itself, self.y, self.x).removeprefix(name)
-            return f"lies on the causal path {chain(self.x, itself, self.x)}{rest}"
-        if (itself & self.forbidden).any():
-            below_outcome = (itself & packed.descendants(self.causal & self.y)).any()
-            origin, what = (
-                (self.y & self.causal, "the outcome")
-                if below_outcome
-                else (self.causal, "a mediator")
-            )
-            return f"is a descendant of {what} ({chain(origin, itself, np.zeros_like(self.x))})"
-        return "is latent" if name in self.graph.latent else "is not measured"
+def _chain(g: Graph, sources: frozenset[str], targets: frozenset[str]) -> tuple[str, ...]:
+    """The variables on a shortest directed path."""
+    return next(PathFinder.between(g, sources, targets).directed_paths()).nodes

@@ -1,12 +1,15 @@
 """What each variable is to an exposure and an outcome."""
 
-import numpy as np
-
-from daglens._util.arrays import Array
 from daglens._util.names import Names
+from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph
+from daglens.graphs.separation.d_separation import d_connected
+from daglens.graphs.separation.openings import colliders_between
 from daglens.identification.effect import Effect
-from daglens.kernels.graphs.search import FREE, UP, WALL
+
+CONFOUNDER, MEDIATOR, COLLIDER = "confounder", "mediator", "collider"
+INSTRUMENT, PRECISION_VARIABLE = "instrument", "precision variable"
+MAIN_ROLES = (CONFOUNDER, MEDIATOR, COLLIDER, INSTRUMENT, PRECISION_VARIABLE)
 
 
 def roles(
@@ -27,51 +30,27 @@ def roles(
     {'m': ('mediator',), 'p': ('precision variable',), 'z': ('instrument',)}
     """
     effect = Effect.of(g, exposure, outcome)
-    packed, x, y = g.packed, effect.x, effect.y
-    others = ~(x | y)
-    above_x, above_y = packed.ancestors(x, y) & others, packed.ancestors(y, x) & others
-    below_x, mediators = packed.descendants(x), effect.causal & others
-    colliders = _colliders(effect)
+    x, y = effect.exposure, effect.outcome
+    whole, ends = explicit(g), x | y  # the hidden cause behind a `<->` can make a confounder
+    above_x, above_y = whole.ancestors(x, avoiding=y) - ends, whole.ancestors(y, avoiding=x) - ends
+    below_x, mediators = g.descendants(x), effect.causal - ends
+    below_common_cause = whole.descendants(above_x & above_y, avoiding=ends)
+    colliders = colliders_between(g, x, y)
     main = {
-        "confounder": (above_x | above_y & ~below_x) & packed.descendants(above_x & above_y, x | y),
-        "mediator": mediators,
-        "collider": colliders,
-        "instrument": above_x & ~packed.selected & ~effect.noncausal.connected(y),
-        "precision variable": above_y & ~packed.selected & ~packed.connected(x),
+        CONFOUNDER: (above_x | (above_y - below_x)) & below_common_cause,
+        MEDIATOR: mediators,
+        COLLIDER: colliders,
+        INSTRUMENT: above_x - g.selected - d_connected(effect.backdoor_graph, y),
+        PRECISION_VARIABLE: above_y - g.selected - d_connected(g, x),
     }
     lesser = {
-        "descendant of a collider": packed.descendants(colliders & ~above_x & ~above_y),
-        "descendant of the outcome": packed.descendants(y),
-        "descendant of a mediator": packed.descendants(mediators),
+        "descendant of a collider": g.descendants(colliders - above_x - above_y),
+        "descendant of the outcome": g.descendants(y),
+        "descendant of a mediator": g.descendants(mediators),
         "descendant of the exposure": below_x,
     }
     return {
-        name: tuple(role for role, mask in main.items() if mask[node])
-        or tuple(role for role, mask in lesser.items() if mask[node])[:1]
-        for node, name in enumerate(packed.names)
-        if others[node]
+        name: tuple(role for role, members in main.items() if name in members)
+        or tuple(role for role, members in lesser.items() if name in members)[:1]
+        for name in sorted(set(g.nodes) - ends)
     }
-
-
-def _colliders(effect: Effect) -> Array:
-    packed, x, y = effect.graph.packed, effect.x, effect.y
-
-    def sides(avoiding: list[int]) -> list[Array]:
-        """What each end reaches, with no collider, short of the other end."""
-        found = []
-        for end, other in ((x, y), (y, x)):
-            rules = np.where(other, WALL, FREE)
-            rules[avoiding] = WALL
-            found.append(packed.reach(rules, end) & ~other)
-        return found
-
-    shared = sides([])
-    # A walk can come back up from an ancestor of an end, so each of those needs its own search.
-    ancestors = packed.ancestors(x | y)
-    parent_counts = np.diff(packed.links[: 2 * packed.size + 1])[UP::2]
-    colliders = np.zeros(packed.size, bool)
-    for node in np.flatnonzero((parent_counts > 1) & shared[0] & shared[1] & ~x & ~y).tolist():
-        parents = packed.neighbours(node, UP)
-        from_x, from_y = (side[parents] for side in (sides([node]) if ancestors[node] else shared))
-        colliders[node] = from_x.any() and from_y.any() and (from_x | from_y).sum() > 1
-    return colliders

@@ -41,7 +41,7 @@ def document_of(graph: Graph, kept: Mapping[str, tuple[float, float]] | None = N
     if len(graph.nodes) > MAX_DRAWN_NODES:
         raise LimitError(f"The limit for the page is {MAX_DRAWN_NODES:,} variables.")
     places: dict[str, tuple[float, ...]] = {
-        name: tuple(at) for name, at in (kept or {}).items() if name in graph.packed.index
+        name: tuple(at) for name, at in (kept or {}).items() if name in graph
     }
     if graph.positions or 2 * len(places) <= len(graph.nodes):
         places = _laid_out(graph)

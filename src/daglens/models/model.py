@@ -1,6 +1,6 @@
 """A graph with a mechanism for each variable: a whole joint distribution."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any
@@ -51,10 +51,8 @@ class Model(Displayable):
         if graph is not None:
             _require_same_arrows(graph, mechanisms, arrows, noise_allowed=text is not None)
         has_noise = len(self.graph.nodes) < len(mechanisms)
-        order = (Graph(arrows, mechanisms) if has_noise else self.graph).packed
-        self._assemble(
-            {name: mechanisms[name] for name in map(order.names.__getitem__, order.order)}
-        )
+        order = (Graph(arrows, mechanisms) if has_noise else self.graph).topological_order()
+        self._assemble({name: mechanisms[name] for name in order})
 
     def _assemble(self, mechanisms: dict[str, Mechanism], before: "Model | None" = None) -> None:
         """`before` lends the tables of the mechanisms that meet the same states there."""
@@ -125,8 +123,13 @@ class Model(Displayable):
 
     @cached_property
     def graph_with_noise(self) -> Graph:
-        """A plain DAG, in which the noise terms are variables too."""
+        """The DAG of the mechanisms: noise terms are variables, and a set one has no parents."""
         return Graph(_arrows(self.mechanisms), self.mechanisms, selected=self.graph.selected)
+
+    def ancestors(self, names: Collection[str]) -> list[str]:
+        """With the names themselves and any noise terms; parents come before children."""
+        found = self.graph_with_noise.ancestors(names)
+        return [name for name in self.mechanisms if name in found]
 
     @cached_property
     def network(self) -> Network:
@@ -150,7 +153,7 @@ class Model(Displayable):
         return model
 
     def require_variable(self, name: object) -> None:
-        if not isinstance(name, str) or name not in self.graph.packed.index:
+        if not isinstance(name, str) or name not in self.graph:
             if isinstance(name, str) and name in self.mechanisms:
                 raise DaglensError(
                     f"{quoted(name)} is hidden noise. Remove `noise` to ask about it."

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import daglens as dl
-from daglens.checking.repairs.edits import ADD, Edit, opening_weights
+from daglens.checking.repairs.edits import ADD, Edit
 from daglens.graphs.knowledge import Knowledge
+from daglens.graphs.separation.openings import opening_weights
 
 import oracles
 from cases import BERKELEY, TRAINING, categorical_sample, error_from

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.checking.repairs.edits import ADD, CONFOUND, REVERSE, Edit, opening_weights
+from daglens.checking.repairs.edits import ADD, CONFOUND, REVERSE, Edit
 from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.graphs.separation.d_separation import d_separated_many
+from daglens.graphs.separation.openings import opening_weights
 from daglens.graphs.separation.separators import separators
 from daglens.statement import Statement
 from daglens.stats.independence.findings import Hypothesis, hypothesis
@@ -20,27 +21,26 @@ def nominees(
     g: Graph, statements: Sequence[Statement], weights: Array, knowledge: Knowledge, budget: int
 ) -> list[Edit]:
     """The possible edits that join a violated pair, or else would explain the most."""
-    packed, strongest = g.packed, statements[:_MOST_WEIGHED]
+    names, strongest = sorted(g.nodes), statements[:_MOST_WEIGHED]
+    index = {name: at for at, name in enumerate(names)}
     arrows, arcs = opening_weights(g, strongest, weights[:_MOST_WEIGHED])
     whole = weights[:_MOST_WEIGHED].sum()
     direct = np.zeros_like(arrows)
     for statement, weight in zip(strongest, weights, strict=False):
-        x, y = packed.numbers(statement.x)[0], packed.numbers(statement.y)[0]
+        x, y = index[min(statement.x)], index[min(statement.y)]
         direct[x, y] = direct[y, x] = max(direct[x, y], whole * (1 + weight / weights.max()))
     priority = np.minimum(np.array([arrows, np.triu(arcs)]), whole)
     priority = np.where(priority > 0, priority + direct, 0)
-    observed = packed.observed[: len(direct)]
+    observed = np.isin(names, g.observed)
     priority *= observed & observed[:, None] & ~np.eye(len(direct), dtype=bool)
     for a, b in g.edges:
-        priority[:, packed.index[a], packed.index[b]] = priority[
-            :, packed.index[b], packed.index[a]
-        ] = 0
+        priority[:, index[a], index[b]] = priority[:, index[b], index[a]] = 0
     edits: list[Edit] = []
     for at in np.argsort(-priority, axis=None, kind="stable")[
         : min(np.count_nonzero(priority), 4 * budget)
     ]:
         is_arc, tail, head = np.unravel_index(at, priority.shape)
-        edit = Edit(CONFOUND if is_arc else ADD, packed.names[tail], packed.names[head])
+        edit = Edit(CONFOUND if is_arc else ADD, names[tail], names[head])
         if len(edits) < budget and edit.is_possible(g, knowledge):
             edits.append(edit)
     touched = {name for s in strongest[:20] for name in (*s.x, *s.y, *s.given)}

@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from daglens._util.arrays import Array
 from daglens._util.display import Displayable
 from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.graphs.separation.d_separation import d_separated_many
-from daglens.kernels.graphs.search import DOWN, UP
 from daglens.statement import Statement
 
 ADD, CONFOUND, REVERSE = "add arrow", "add hidden common cause", "reverse arrow"
@@ -37,50 +34,22 @@ class Edit(Displayable):
     def is_possible(self, g: Graph, knowledge: Knowledge) -> bool:
         if self.kind == CONFOUND:
             return knowledge.allows(g, self.tail, "<->", self.head)
-        tail, head = g.packed.mask([self.tail]), g.packed.mask([self.head])
-        makes_cycle = (g.packed.without_arrows(head, tail).descendants(head) & tail).any()
+        makes_cycle = self.tail in g.descendants(g.children(self.head) - {self.tail})
         return not makes_cycle and knowledge.allows(g, self.tail, "->", self.head)
 
     def twins(self, g: Graph) -> Iterator["Edit"]:
         """Other edits of the same pair that imply the same independences."""
         if self.kind == REVERSE:
             return
-        parents = {
-            n: set(g.packed.neighbours(g.packed.index[n], UP)) for n in (self.tail, self.head)
-        }
         alike = [
             Edit(ADD, tail, head)
             for tail, head in ((self.tail, self.head), (self.head, self.tail))
-            if parents[tail] <= parents[head]
+            if g.parents(tail) <= g.parents(head) and g.spouses(tail) <= {head}
         ]
-        alike += [Edit.confound(self.tail, self.head)] * bool(alike)
+        if alike:
+            alike.append(Edit.confound(self.tail, self.head))
         yield from (edit for edit in alike if edit != self and self in alike)
 
 
 def still_implied(g: Graph, statements: Sequence[Statement]) -> Array:
     return d_separated_many(g, [(s.x, s.y, s.given) for s in statements])
-
-
-def opening_weights(
-    g: Graph, statements: Sequence[Statement], weights: Array
-) -> tuple[Array, Array]:
-    """For every pair at once: the weight of the statements that `->`, and `<->`, would break.
-
-    A new edge opens a path where a walk from one end of a statement may step onto it, and a walk
-    from the other end may step onto it from its far side.
-    """
-    packed, named = g.packed, len(g.packed.names)
-    exits = np.empty((2, 2, len(statements), named), np.float32)
-    above_given = np.empty((len(statements), named), np.float32)
-    for at, statement in enumerate(statements):
-        given = packed.mask(statement.given)
-        above_given[at] = packed.ancestors(given | packed.selected)[:named]
-        for side, end in enumerate((statement.x, statement.y)):
-            exits[side, :, at] = packed.exits(packed.mask(end), given)[:, :named]
-    (x_up, y_up), (x_down, y_down) = exits[:, UP], exits[:, DOWN]
-    scaled = weights[:, None].astype(np.float32)
-    arrows = (x_down * scaled).T @ y_up + (y_down * scaled).T @ x_up
-    # An arrow can also give a collider a conditioned descendant.
-    arrows += (x_down * y_down * scaled).T @ above_given
-    arcs = (x_up * scaled).T @ y_up
-    return arrows, arcs + arcs.T

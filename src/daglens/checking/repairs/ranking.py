@@ -52,7 +52,7 @@ class Ranker:
                 continue
             edits = sorted(
                 [edit, *(twin for twin in edit.twins(g) if twin.is_possible(g, self.knowledge))],
-                key=lambda e: (e.kind, g.packed.depth[g.packed.index[e.tail]], e),
+                key=lambda e: (e.kind, g.depth(e.tail), e),
             )
             covered.update(edits)
             options = tuple(self._option(one, one.applied_to(g)) for one in edits)

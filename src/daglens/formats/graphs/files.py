@@ -21,7 +21,7 @@ from daglens.formats.graphs import (
     tetrad,
 )
 from daglens.formats.graphs.draft import refuse
-from daglens.graphs.graph import MARKS, Graph, packed_form
+from daglens.graphs.graph import MARKS, Graph, require_graph
 
 if TYPE_CHECKING:
     from daglens.discovery.result import Discovery
@@ -122,7 +122,7 @@ def format_graph(g: "Graph | Discovery", format: str = "dagitty") -> str:
         require_partial_format(format)
         return _PARTIAL_WRITERS[format](*g.as_drawn())
     g = cast(Graph, g)
-    packed_form(g)
+    require_graph(g)
     for mark in ("latent", "selected"):
         if getattr(g, mark) and mark not in FORMATS[format].holds:
             raise refuse(

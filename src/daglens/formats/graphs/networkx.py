@@ -20,7 +20,7 @@ def to_networkx(g: Graph) -> Any:
     for name in whole.nodes:
         attributes: dict[str, Any] = {mark: True for mark in MARKS if name in getattr(whole, mark)}
         attributes |= {"pos": g.positions[name]} if name in g.positions else {}
-        attributes |= {} if name in g.packed.index else {"bidirected": True}
+        attributes |= {} if name in g else {"bidirected": True}
         converted.add_nodes_from([(name, {**g.node_attributes.get(name, {}), **attributes})])
     converted.add_edges_from(
         (a, b, dict(g.edge_attributes.get((a, "->", b), {}))) for a, b in whole.edges

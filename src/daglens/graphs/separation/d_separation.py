@@ -9,7 +9,7 @@ promises nothing: its ends *may* be dependent.
 """
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from itertools import chain
 from operator import iadd, itemgetter
@@ -21,8 +21,7 @@ from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens._util.threads import in_threads
 from daglens.errors import DaglensError, listed, quoted
-from daglens.graphs.graph import Graph, packed_form
-from daglens.graphs.packed import Packed
+from daglens.graphs.graph import Graph, require_graph
 from daglens.kernels.engine import select, without_dispatch
 from daglens.kernels.graphs.search import separated_many, separated_one
 
@@ -65,7 +64,8 @@ def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
 
 def d_separated_many(g: Graph, queries: Iterable[SeparationQuery]) -> Array:
     """`d_separated` for each `(x, y, given)`, as a boolean array."""
-    packed = packed_form(g)
+    require_graph(g)
+    packed = g.packed
     asked = queries if isinstance(queries, list) else list(queries)
     answers = np.empty(len(asked), np.int8)
     step = max(1, min(_LINKS_PER_CALL // len(packed.links), _QUERIES_PER_CALL))
@@ -87,8 +87,10 @@ def d_separated_many(g: Graph, queries: Iterable[SeparationQuery]) -> Array:
     return answers > 0
 
 
-def separated_rows(packed: Packed, rows: Array) -> Array:
-    """For valid questions by node numbers: each row is x, y, and then what is given."""
+def separated_rows(g: Graph, names: Sequence[str], rows: Array) -> Array:
+    """For valid questions as positions in `names`: each row is x, y, and then what is given."""
+    packed = g.packed
+    rows = np.array([packed.index[name] for name in names], np.int32)[rows]
     run = select(separated_many, len(rows) * (20 + len(packed.links)))
 
     def answer(part: Array) -> Array:
@@ -101,14 +103,20 @@ def separated_rows(packed: Packed, rows: Array) -> Array:
     return np.concatenate(list(in_threads(answer, parts)))
 
 
+def d_connected(g: Graph, names: Collection[str], given: Collection[str] = ()) -> frozenset[str]:
+    """`names`, and every variable that an open path from one of them arrives at."""
+    packed = g.packed
+    return packed.named(packed.connected(packed.mask(names), packed.mask(given)))
+
+
 def checked_sets(
     g: Graph, x: Names, y: Names, given: Names | None, roles: Sequence[str] = ("x", "y", "given")
 ) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
     """The three sets of a question, or the error that says what is wrong with them."""
     sets = first, second, third = name_set(x), name_set(y), name_set(given)
-    packed, every = packed_form(g), first | second | third
-    if not packed.index.keys() >= every:
-        packed.numbers(every)
+    require_graph(g)
+    if not g.packed.index.keys() >= (every := first | second | third):
+        g.require_variables(every)
     if not (first and second and len(every) == len(first) + len(second) + len(third)):
         require_disjoint(dict(zip(roles, sets, strict=True)))
     if g.selected and (fixed := (first | second) & g.selected):

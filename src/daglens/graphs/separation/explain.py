@@ -6,7 +6,7 @@ from itertools import chain, islice
 from daglens._util.display import Displayable
 from daglens._util.names import Names, name_set
 from daglens.errors import require_limit
-from daglens.graphs.graph import Graph, packed_form
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.d_separation import checked_sets, d_separated
 from daglens.graphs.separation.paths import Path, PathFinder
 
@@ -38,11 +38,11 @@ def explain(
     >>> path.open, path.roles, path.opened_by
     (True, ('collider',), ('bill',))
     """
-    packed = packed_form(g)
+    require_graph(g)
     require_limit(limit)
     x, y = name_set(x), name_set(y)
     x, y, conditions = checked_sets(g, x, y, g.adjusted - x - y if given is None else given)
-    finder = PathFinder(packed, packed.mask(x), packed.mask(y), packed.mask(conditions))
+    finder = PathFinder.between(g, x, y, conditions)
     every = chain.from_iterable(find() for find in (finder.open_paths, finder.blocked_paths))
     paths = tuple(islice(every, limit))
     truncated = next(every, None) is not None

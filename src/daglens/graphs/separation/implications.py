@@ -11,7 +11,7 @@ from daglens._util.display import Displayable
 from daglens._util.threads import in_threads
 from daglens.errors import LimitError, require_choice
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph, Pair, packed_form
+from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.kernels.engine import select
@@ -76,12 +76,13 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     b _||_ d | c
     """
     require_choice("kind", kind, ["pairwise", "local", "minimal"])
-    packed = packed_form(g)
+    require_graph(g)
+    packed = g.packed
     if kind == "pairwise":
         return Implications(g, kind, *_pairwise(packed))
     untestable = _untestable(g)
     if kind == "minimal":
-        return Implications(g, kind, _Lazy(lambda: _minimal(packed, set(untestable))), untestable)
+        return Implications(g, kind, _Lazy(lambda: _minimal(g, set(untestable))), untestable)
     whole = explicit(g)
     return Implications(
         g, kind, tuple(_local(whole.packed)), untestable, tuple(sorted(whole.latent))
@@ -109,11 +110,11 @@ def _untestable(g: Graph) -> tuple[Pair, ...]:
     return _pairwise(g.packed)[1]
 
 
-def _minimal(packed: Packed, untestable: set[Pair]) -> Iterator[Statement]:
-    for x, y in combinations(sorted(packed.named(packed.observed)), 2):
+def _minimal(g: Graph, untestable: set[Pair]) -> Iterator[Statement]:
+    for x, y in combinations(sorted(g.observed), 2):
         if (x, y) not in untestable:
             ends = frozenset([x]), frozenset([y])
-            for separator in SeparatorSearch.between(packed, *ends).minimal():
+            for separator in SeparatorSearch.between(g, *ends).minimal():
                 yield Statement(*ends, separator)
 
 

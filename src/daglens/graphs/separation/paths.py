@@ -1,7 +1,7 @@
 """Paths between variables, each with the reason that it is open or blocked."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.display import Displayable
+from daglens.graphs.graph import Graph
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.walks import Walk, simple_paths
 from daglens.kernels.graphs.search import ANY_MOVE, CONDITIONED, DESCEND, FREE, UP
@@ -41,6 +42,12 @@ class PathFinder:
     sources: Array
     targets: Array
     given: Array
+
+    @classmethod
+    def between(
+        cls, g: Graph, x: Collection[str], y: Collection[str], given: Collection[str] = ()
+    ) -> "PathFinder":
+        return cls(g.packed, *map(g.packed.mask, (x, y, given)))
 
     @cached_property
     def conditioned(self) -> Array:

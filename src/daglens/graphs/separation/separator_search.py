@@ -5,13 +5,14 @@ Every listing is lazy, in a fixed order, and takes polynomial time from one set 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from daglens._util.arrays import Array
+from daglens.graphs.graph import Graph
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.paths import COLLIDER, Path, PathFinder
 from daglens.kernels.engine import select
@@ -47,41 +48,57 @@ class SeparatorSearch:
     @classmethod
     def between(
         cls,
-        packed: Packed,
-        x: Iterable[str],
-        y: Iterable[str],
+        g: Graph,
+        x: Collection[str],
+        y: Collection[str],
         include: frozenset[str] = frozenset(),
-        barred: Array | None = None,
+        exclude: frozenset[str] = frozenset(),
     ) -> SeparatorSearch:
-        roles = packed.roles
-        if barred is not None or include:
+        """For the sets that have all of `include`, and no latent variable or any of `exclude`."""
+        packed, roles = g.packed, g.packed.roles
+        if exclude or include:
             roles = roles.copy()
-            if barred is not None:
-                roles[barred > packed.selected] = UNCUTTABLE
-            if include:
-                roles[packed.numbers(include)] = REMOVED
+            roles[packed.mask(exclude - g.selected)] = UNCUTTABLE
+            roles[packed.mask(include)] = REMOVED
         return cls(packed, packed.numbers(x), packed.numbers(y), roles, include)
 
+    def towards(self, name: str) -> SeparatorSearch:
+        """The same search, with one other variable as its second end."""
+        return replace(self, sinks=self.packed.numbers([name]))
+
+    def usable(self) -> frozenset[str]:
+        """The variables that a set may have or leave."""
+        return self.packed.named(self._optional)
+
+    def ancestral_set(self) -> frozenset[str]:
+        """The set that separates if any does: what is fixed, and its usable ancestors."""
+        return self.packed.named(self._ancestral)
+
+    def nearest(self) -> frozenset[str] | None:
+        """The minimal separator nearest the first end, or None if there is no separator."""
+        cut = self._nearest_cut()
+        return None if cut is None else self.include | self.packed.named(cut)
+
     @property
-    def ends(self) -> tuple[Array, Array]:
+    def _ends(self) -> tuple[Array, Array]:
         """The sources and the sinks, as masks."""
         sources, sinks = np.zeros((2, self.packed.size), bool)
         sources[self.sources] = sinks[self.sinks] = True
         return sources, sinks
 
     @property
-    def optional(self) -> Array:
-        """A mask of the nodes that a set may have or leave."""
-        return np.asarray((self.roles == CUTTABLE) & ~np.logical_or(*self.ends))
+    def _optional(self) -> Array:
+        return np.asarray((self.roles == CUTTABLE) & ~np.logical_or(*self._ends))
 
     @property
-    def ancestral(self) -> Array:
-        """The set that separates if any does: every usable ancestor of what is fixed."""
+    def _ancestral(self) -> Array:
         fixed = self.roles == REMOVED
-        ancestors = self.packed.ancestors(np.logical_or(*self.ends) | fixed)
-        return np.asarray(ancestors & self.optional | fixed)
+        ancestors = self.packed.ancestors(np.logical_or(*self._ends) | fixed)
+        return np.asarray(ancestors & self._optional | fixed)
 
-    def nearest(self, roles: Array | None = None, sources: Array | None = None) -> Array | None:
+    def _nearest_cut(
+        self, roles: Array | None = None, sources: Array | None = None
+    ) -> Array | None:
         """The minimal cut nearest the sources, without the nodes that must be used."""
         links = self.packed.links
         exists, cut = select(cuts.minimal_cut, 3 * len(links))(
@@ -98,7 +115,7 @@ class SeparatorSearch:
 
         def expand(branch: tuple[Array, list[int]]) -> _Outcome:
             sources, pinned = branch
-            cut = self.nearest(sources=sources)
+            cut = self._nearest_cut(sources=sources)
             if cut is None or not set(members := cut.tolist()).issuperset(pinned):
                 return None
             return self.include.union(map(names.__getitem__, members)), push(
@@ -128,10 +145,10 @@ class SeparatorSearch:
         return _depth_first(self.roles, expand)
 
     def every(self) -> Iterator[frozenset[str]]:
-        optional = self.optional
+        optional = self._optional
 
         def expand(roles: Array) -> _Outcome:
-            if (cut := self.nearest(roles)) is None:
+            if (cut := self._nearest_cut(roles)) is None:
                 return None
             undecided = np.flatnonzero(optional & (roles == CUTTABLE))
             return self._with_fixed(roles, cut), _others(roles, cut, undecided[::-1])
@@ -148,24 +165,24 @@ class SeparatorSearch:
 
     def unclosable(self) -> Iterator[Path]:
         """The paths that stay open under the best that can be done; none if some set separates."""
-        return PathFinder(self.packed, *self.ends, self.ancestral).open_paths()
+        return PathFinder(self.packed, *self._ends, self._ancestral).open_paths()
 
     def obstacle(self) -> Path:
         """A path to blame where no set separates: if possible, one that is open under every set."""
-        finder = PathFinder(self.packed, *self.ends, self.roles == REMOVED)
-        return next(finder.open_paths(closable=self.optional), None) or next(self.unclosable())
+        finder = PathFinder(self.packed, *self._ends, self.roles == REMOVED)
+        return next(finder.open_paths(closable=self._optional), None) or next(self.unclosable())
 
-    def remedies(self, path: Path, candidates: Array) -> frozenset[str]:
-        """Those of the masked `candidates` that would give a separator if they could be used.
+    def remedies(self, path: Path, candidates: Collection[str]) -> frozenset[str]:
+        """Those of `candidates` that would give a separator if they could be used.
 
         Any such variable must block `path`, one of the unclosable paths.
         """
         found = set()
         for name, role in zip(path.nodes[1:], path.roles, strict=False):
-            if role != COLLIDER and candidates[node := self.packed.index[name]]:
+            if role != COLLIDER and name in candidates:
                 roles = self.roles.copy()
-                roles[node] = CUTTABLE
-                if self.nearest(roles) is not None:
+                roles[self.packed.index[name]] = CUTTABLE
+                if self._nearest_cut(roles) is not None:
                     found.add(name)
         return frozenset(found)
 

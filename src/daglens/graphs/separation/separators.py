@@ -67,7 +67,10 @@ class Separators(LazySets):
             return None
         latent = self.graph.latent
         return why_unclosable(
-            self.path, self._search, lambda n: "is latent" if n in latent else "is excluded"
+            self.graph,
+            self.path,
+            self._search.include,
+            lambda n: "is latent" if n in latent else "is excluded",
         )
 
 
@@ -86,26 +89,24 @@ def separators(
     """
     require_choice("kind", kind, _LISTINGS)
     x, y, include = checked_sets(g, x, y, include, ("x", "y", "include"))
-    barred = None
-    if exclude := name_set(exclude):
-        require_disjoint({"x": x, "y": y} | {"include": include, "exclude": exclude - x - y})
-        barred = g.packed.mask(exclude)
-    return Separators(
-        g, x, y, kind, SeparatorSearch.between(g.packed, x, y, include - g.selected, barred)
-    )
+    if excluded := name_set(exclude):
+        require_disjoint({"x": x, "y": y} | {"include": include, "exclude": excluded - x - y})
+    search = SeparatorSearch.between(g, x, y, include - g.selected, excluded)
+    return Separators(g, x, y, kind, search)
 
 
-def why_unclosable(path: Path, search: SeparatorSearch, why_barred: Callable[[str], str]) -> str:
+def why_unclosable(
+    g: Graph, path: Path, include: frozenset[str], why_barred: Callable[[str], str]
+) -> str:
     """`why_barred` completes a sentence about a variable that may not be conditioned on."""
     inner = zip(path.nodes[1:], path.roles, strict=False)
     causes = [f"{name} {why_barred(name)}" for name, role in inner if role != COLLIDER]
-    packed = search.packed
     for descent in path.openings:
         collider, opener = descent[0], descent[-1]
         by = "" if opener == collider else f"opened by its descendant {opener}, which is "
-        if packed.selected[packed.index[opener]]:
+        if opener in g.selected:
             causes.append(f"the collider {collider} is {by}selected")
-        elif opener in search.include:
+        elif opener in include:
             causes.append(f"the collider {collider} is {by}to be included")
         else:
             causes.append(f"the collider {collider} is {by}needed to close another path")

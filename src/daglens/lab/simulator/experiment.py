@@ -13,7 +13,6 @@ from daglens._util.names import name_set, require_disjoint
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
 from daglens.models.inference.answers import query
 from daglens.models.inference.conditions import numbers_of
-from daglens.models.inference.mixture import ancestors
 from daglens.models.inference.query_parser import OPEN, Query
 from daglens.models.model import Model
 from daglens.models.sampling.sampler import sample
@@ -127,7 +126,7 @@ def _having(rows: pl.DataFrame, values: Mapping[str, Value]) -> pl.DataFrame:
 
 
 def _exact(m: Model, y: str, given: Mapping[str, Any], do: Mapping[str, Any] | None = None) -> Any:
-    if not m.too_large.keys().isdisjoint(ancestors(m, [y, *given])):
+    if not m.too_large.keys().isdisjoint(m.ancestors([y, *given])):
         return None  # each try would take a second to fail
     try:
         return query(m, Query("E", {y: OPEN}, dict(given), dict(do or {}))).value

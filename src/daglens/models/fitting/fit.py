@@ -9,7 +9,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import DaglensError, DataError, LimitError, listed, quoted
-from daglens.graphs.graph import Graph, packed_form
+from daglens.graphs.graph import Graph, require_graph
 from daglens.models.fitting.regressions import fit_regression
 from daglens.models.fitting.summary import Fit, FittedVariable
 from daglens.models.mechanism import MAX_TABLE_CELLS, Mechanism, ProbabilityTable, States
@@ -61,7 +61,7 @@ def fit(
 
 
 def _require_observed(g: Graph) -> None:
-    packed_form(g)
+    require_graph(g)
     hidden = [
         f"{quoted(n)} is {mark}"
         for mark in ("latent", "selected")

@@ -2,7 +2,7 @@
 
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import NotExactError
-from daglens.graphs.separation.d_separation import d_separated
+from daglens.graphs.separation.d_separation import d_connected, d_separated
 from daglens.models.independence.finite import FiniteIndependence
 from daglens.models.independence.linear import LinearIndependence
 from daglens.models.independence.result import (
@@ -37,9 +37,9 @@ def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence
     graph = m.graph.replace(latent=()) if m.graph.latent else m.graph
     if d_separated(graph, statement.x, statement.y, statement.given):
         return Independence(statement, True, BY_SEPARATION)
-    packed, conditions = graph.packed, statement.given | graph.selected
-    reached = packed.connected(packed.mask(statement.x | statement.y), packed.mask(conditions))
-    return IndependenceSolver(m).computed(statement, conditions & packed.named(reached))
+    conditions = statement.given | graph.selected
+    reached = d_connected(graph, statement.x | statement.y, conditions)
+    return IndependenceSolver(m).computed(statement, conditions & reached)
 
 
 class IndependenceSolver:

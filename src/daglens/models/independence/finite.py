@@ -12,7 +12,6 @@ from daglens._util.arrays import Array
 from daglens.errors import NotExactError
 from daglens.models.independence.result import ROUNDING_TOLERANCE, Contrast
 from daglens.models.inference.elimination import require_listable
-from daglens.models.inference.mixture import ancestors
 from daglens.models.inference.network import Network
 from daglens.models.mechanism import ProbabilityTable
 from daglens.models.model import Model
@@ -38,7 +37,7 @@ class FiniteIndependence:
         if (found := self._contrast(network, x, y, given, {})) or network.exact:
             return found
         # Floats can show a dependence, but only fractions can show that there is none.
-        tables = {name: self.model.tables[name] for name in ancestors(self.model, [*x, *y, *given])}
+        tables = {name: self.model.tables[name] for name in self.model.ancestors([*x, *y, *given])}
         if irrational := [name for name, table in tables.items() if table.rounded]:
             raise NotExactError(
                 f"the probabilities agree to nine digits, but those of {irrational[0]} are "

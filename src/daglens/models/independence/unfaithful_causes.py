@@ -91,8 +91,7 @@ class CauseFinder:
         return not isinstance(forms[0], LinearForm)
 
     def _cancellation(self, x: str, y: str, given: frozenset[str]) -> UnfaithfulnessCause | None:
-        packed = self.model.graph_with_noise.packed
-        finder = PathFinder(packed, *map(packed.mask, ([x], [y], given)))
+        finder = PathFinder.between(self.model.graph_with_noise, [x], [y], given)
         paths = list(islice(finder.open_paths(), _MOST_PATHS + 1))
         if len(paths) > _MOST_PATHS or any(path.opened_by for path in paths):
             return None

@@ -39,9 +39,8 @@ def witness(g: Graph, x: Names, y: Names, given: Names = ()) -> Model:
     x, y, given = checked_sets(g, x, y, given)
     if d_separated(g, x, y, given):
         raise _no_witness(g, x, y, given)
-    whole = explicit(g)
-    packed, conditions = whole.packed, given | g.selected
-    path = next(PathFinder(packed, *map(packed.mask, (x, y, given))).open_paths())
+    conditions = given | g.selected
+    path = next(PathFinder.between(explicit(g), x, y, given).open_paths())
     ends = path.nodes[0], path.nodes[-1]
     tree = _cut_down(_arrows(path), *ends, conditions)
     model = model_from_text(_assignments(g, tree), g)
@@ -72,9 +71,7 @@ def _assignments(g: Graph, tree: Graph) -> str:
         written_line(g, name, " xor ".join(map(written_name, parents)) or "Bernoulli(1/2)")
         for name, parents in tree.families().items()
     ]
-    idle = [
-        written_line(g, n, f"{n in g.selected:d}") for n in g.nodes if n not in tree.packed.index
-    ]
+    idle = [written_line(g, n, f"{n in g.selected:d}") for n in g.nodes if n not in tree]
     if idle:
         lines += ["# The other variables play no part.", *_packed_lines(idle)]
     return "\n".join(lines)

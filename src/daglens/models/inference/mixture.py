@@ -48,15 +48,6 @@ class Component:
     densities: int = 0  # how many of its likelihood's factors are densities
 
 
-def ancestors(model: Model, names: Collection[str]) -> list[str]:
-    """With the names themselves; parents come before children."""
-    found = set(names)
-    for name in reversed(model.mechanisms):
-        if name in found:
-            found.update(model.mechanisms[name].parents)
-    return [name for name in model.mechanisms if name in found]
-
-
 def components(
     conditioned: ConditionedModel, names: Collection[str], evaluation: Evaluation
 ) -> list[Component]:
@@ -87,7 +78,7 @@ def _weighed(
     model, given = conditioned.model.intervened(conditioned.do), conditioned.given
     evaluation.steps_left = _MOST_STEPS
     finite = set() if evaluation.linear else model.finite
-    rest = [name for name in ancestors(model, [*names, *given]) if name not in finite]
+    rest = [name for name in model.ancestors([*names, *given]) if name not in finite]
     used = {*names, *(parent for name in rest for parent in model.mechanisms[name].parents)}
     seen = ConditionedModel(model, {name: given[name] for name in given if name in finite}, {})
     found = list(

@@ -8,7 +8,6 @@ from typing import Any
 
 from daglens.errors import DaglensError, LimitError, quoted
 from daglens.models.inference.conditions import condition_on, conditions, numbers_of
-from daglens.models.inference.mixture import ancestors
 from daglens.models.inference.query_parser import Query, closed
 from daglens.models.model import Model
 from daglens.models.values import Number, Value, holds
@@ -52,7 +51,7 @@ def worked_steps(m: Model, asked: Query) -> Steps:
     cut = model.intervened(
         {name: (model.states.get(name) or [0])[0] for name in asked.do} | conditioned.do
     )
-    names = ancestors(cut, [*asked.about, *asked.given, *asked.do])
+    names = cut.ancestors([*asked.about, *asked.given, *asked.do])
     if lacking := [name for name in names if name not in model.tables]:
         raise DaglensError(f"Steps need probability tables, and {quoted(lacking[0])} has none.")
     fixed = conditioned.given | conditioned.do

@@ -84,7 +84,7 @@ def written_name(name: str) -> str:
 def written_line(g: Graph, name: str, expression: str) -> str:
     """An assignment in a model on `g`. What is no variable of `g` is noise."""
     marks = [mark for mark in ("selected", "latent") if name in getattr(g, mark)]
-    start = marks[:1] if name in g.packed.index else ["noise"]
+    start = marks[:1] if name in g else ["noise"]
     return " ".join([*start, written_name(name), "<-", expression])
 
 

@@ -10,7 +10,7 @@ from daglens.errors import LimitError
 from daglens.kernels.models import schedule as plan
 from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.elimination import Elimination
-from daglens.models.inference.mixture import ancestors, components
+from daglens.models.inference.mixture import components
 from daglens.models.inference.network import EliminationResult, Network
 from daglens.models.linear_forms import NoiseTerm, mean_of, weights_of
 from daglens.models.mechanism import Evaluation, ProbabilityTable
@@ -76,7 +76,7 @@ def _offsets(axes: Array, side: int) -> Array:
 def linear_start(conditioned: ConditionedModel) -> EvidenceSampler:
     """Each row picks a component of the mixture, and fresh noise for its forms."""
     model = conditioned.model
-    names = ancestors(model, conditioned.given)
+    names = model.ancestors(conditioned.given)
     found = components(conditioned, names, Evaluation())
     bounds = np.cumsum([float(component.weight) for component in found])[:-1]
 

@@ -14,7 +14,6 @@ from daglens._util.threads import in_threads, thread_count
 from daglens.errors import require_whole
 from daglens.kernels.engine import select
 from daglens.kernels.models import draws
-from daglens.models.inference.mixture import ancestors
 from daglens.models.mechanism import ProbabilityTable, Rows
 from daglens.models.model import Model
 from daglens.models.values import Value
@@ -28,7 +27,7 @@ class Simulator:
 
     def __init__(self, model: Model, names: Collection[str], seed: int | None) -> None:
         require_whole("seed", 0 if seed is None else seed)
-        self.model, self.names = model, ancestors(model, names)
+        self.model, self.names = model, model.ancestors(names)
         self._seed: Any = np.random.SeedSequence().entropy if seed is None else int(seed)
         self._row_of = {n: at for at, n in enumerate(n for n in self.names if n in model.states)}
         most = max((len(model.states[name]) for name in self._row_of), default=0)

@@ -15,7 +15,7 @@ import numpy as np
 from daglens._util.files import PathLike, write_text
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, counted
-from daglens.graphs.graph import Edge, Graph, Pair, packed_form
+from daglens.graphs.graph import Edge, Graph, Pair, require_graph
 from daglens.graphs.separation.explain import explain
 from daglens.graphs.separation.paths import Path
 from daglens.statement import Statement
@@ -64,12 +64,12 @@ def draw(
         graph, undirected = g.as_drawn()
         conflicts = [(a, "->", b) for pair in g.conflicts for a, b in (pair, pair[::-1])]
         return _drawing(graph, (), (), False, (), undirected, conflicts)
-    packed = packed_form(g := cast(Graph, g))
+    require_graph(g := cast(Graph, g))
     if (x is None) != (y is None):
         raise DaglensError("To show paths, name both of their ends.")
     if x is None or y is None:
         conditioned = g.adjusted if given is None else name_set(given)
-        packed.numbers(conditioned)
+        g.require_variables(conditioned)
         return draw_paths(g, (), conditioned)
     found = explain(g, x, y, given, limit=2_000)
     return draw_paths(g, found.paths, found.given, found.truncated)

@@ -76,8 +76,7 @@ def driver_sentence(report: Report, test: IndependenceResult, driver: Driver) ->
     statement = test.focus or test.statement
     (first,), (second,) = sorted([statement.x, statement.y], key=min)
     cause, effect = (first, driver.x_level, driver.n_x), (second, driver.y_level, driver.n_y)
-    packed = report.graph.packed
-    if packed.depth[packed.index[first]] > packed.depth[packed.index[second]]:
+    if report.graph.depth(first) > report.graph.depth(second):
         cause, effect = effect, cause
     levels = next(column.levels for column in report.columns if column.name == cause[0])
     others = "the others"

@@ -13,7 +13,7 @@ from daglens.views.text.words import View, braces, commas, paragraph, sections, 
 if TYPE_CHECKING:
     from daglens.graphs.separation.paths import Path
     from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
-    from daglens.identification.alternatives import Instrument
+    from daglens.identification.instruments import Instrument
 
 _PATHS_SHOWN = 5
 

@@ -1,0 +1,71 @@
+"""Sets of mediators that meet the front-door criterion."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from daglens._util.names import Names
+from daglens.graphs.graph import Graph
+from daglens.graphs.separation.d_separation import d_connected
+from daglens.identification.effect import TOTAL, Effect
+
+
+def front_door_sets(
+    g: Graph,
+    exposure: Names | None = None,
+    outcome: Names | None = None,
+    measured: Names | None = None,
+) -> Iterator[frozenset[str]]:
+    """The minimal sets of mediators that meet Pearl's front-door criterion, lazily.
+
+    Such a set lies on every causal path, has no open back-door path from the exposure, and none to
+    the outcome once the exposure is conditioned on.
+
+    >>> graph = Graph([("smoke", "tar"), ("tar", "cancer")], bidirected=[("smoke", "cancer")])
+    >>> list(front_door_sets(graph, "smoke", "cancer"))
+    [frozenset({'tar'})]
+    """
+    return filter(None, search_front_doors(Effect.of(g, exposure, outcome, TOTAL, measured)))
+
+
+def search_front_doors(effect: Effect) -> Iterator[frozenset[str] | None]:
+    """Yields each minimal set, and None for each branch that has no new one.
+
+    Another minimal set must leave out a member of each set found, which gives the branches.
+    """
+    g, x, y = effect.graph, effect.exposure, effect.outcome
+    if g.selected or not effect.causal:
+        return
+    confounded = d_connected(g.without_arrows(x), x)
+    usable = g.ancestors(y) - confounded - effect.unmeasured - y
+    found: list[frozenset[str]] = []
+    queue, tried = deque([frozenset[str]()]), set()
+    while queue:
+        left_out = queue.popleft()
+        if chosen := next(filter(left_out.isdisjoint, found), None):
+            yield None
+        else:
+            if chosen := _minimal_front_door(effect, usable - left_out):
+                found.append(chosen)
+            yield chosen
+        for name in sorted(chosen or ()):
+            if (branch := left_out | {name}) not in tried:
+                tried.add(branch)
+                queue.append(branch)
+
+
+def _minimal_front_door(effect: Effect, allowed: frozenset[str]) -> frozenset[str] | None:
+    chosen = _largest_front_door(effect, allowed)
+    for name in sorted(chosen or ()):
+        if chosen and name in chosen:
+            chosen = _largest_front_door(effect, chosen - {name}) or chosen
+    return chosen
+
+
+def _largest_front_door(effect: Effect, members: frozenset[str]) -> frozenset[str] | None:
+    """Drop members with an open back door to the outcome until none has; None if too few remain."""
+    g, x, y = effect.graph, effect.exposure, effect.outcome
+    while y.isdisjoint(g.descendants(x, avoiding=members)):
+        if not (leaking := members & d_connected(g.without_arrows(members), y, x)):
+            return members
+        members -= leaking
+    return None

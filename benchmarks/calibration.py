@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 import daglens as dl
-from daglens.stats.independence.findings import holm
+from daglens.stats.multiplicity import holm
 
 import common
 

@@ -6,18 +6,29 @@ from types import SimpleNamespace
 import pytest
 
 from daglens.cli.main import main
-from daglens.kernels import engine as runtime
+from daglens.kernels import engine
+from daglens.kernels.graphs.search import node_count
+
+
+def runs_compiled():
+    return engine.select(node_count, math.inf) is not node_count
 
 
 @pytest.fixture(params=["interpreted", "compiled"])
-def either_engine(request, monkeypatch):
+def either_engine(request):
     """Runs a test both ways, since integers overflow differently in the two."""
-    monkeypatch.setattr(runtime, "_threshold", math.inf if request.param == "interpreted" else 0)
+    with engine.using(engine.Mode[request.param.upper()]):
+        assert runs_compiled() == (request.param == "compiled")
+        yield
+        assert runs_compiled() == (request.param == "compiled")
+        assert request.param == "compiled" or not engine.unchecked
 
 
 @pytest.fixture
-def compiled(monkeypatch):
-    monkeypatch.setattr(runtime, "_threshold", 0)
+def compiled():
+    with engine.using(engine.Mode.COMPILED):
+        assert runs_compiled()
+        yield
 
 
 @pytest.fixture

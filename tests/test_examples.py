@@ -37,7 +37,7 @@ def test_the_manual_shows_what_commands_print(page, run, tmp_path, monkeypatch):
 def test_each_command_has_an_example_that_runs(name, run, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
     monkeypatch.setattr("daglens.lab.server.uvicorn.Server.run", lambda *_: None)
-    monkeypatch.setattr("daglens.lab.server.rehearse", lambda _: None)
+    monkeypatch.setattr("daglens.lab.server.compile_in_background", lambda _: None)
     monkeypatch.setattr("webbrowser.open", lambda _: None)
     examples = re.findall(rf"(?m)^ +daglens ({name} .*)", run(name, "--help").out)
     assert examples

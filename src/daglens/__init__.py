@@ -10,6 +10,8 @@ from typing import Any
 from daglens._util import forks  # noqa: F401  (it must be listening before any fork)
 
 _EXPORTS = {
+    "tables.load": "read_table",
+    "tables.table": "Table",
     "checking.check": "Report check repairs",
     "checking.repairs.result": "Repair Repairs",
     "discovery.result": "Discovery",
@@ -29,8 +31,8 @@ _EXPORTS = {
     "graphs.separation.paths": "Path",
     "graphs.separation.separators": "Separators separators",
     "identification.adjustment": "AdjustmentCheck AdjustmentSets adjustment_sets check_adjustment",
-    "identification.instruments": "Instrument instruments",
     "identification.front_door": "front_door_sets",
+    "identification.instruments": "Instrument instruments",
     "identification.roles": "roles",
     "models.fitting.fit": "fit",
     "models.independence.decide": "independent",

@@ -75,6 +75,8 @@ from daglens.models.sampling.sampler import sample as sample
 from daglens.statement import Statement as Statement
 from daglens.stats.independence.result import IndependenceResult as IndependenceResult
 from daglens.stats.independence.statements import independence_test as independence_test
+from daglens.tables.load import read_table as read_table
+from daglens.tables.table import Table as Table
 from daglens.views.drawing.diagram import Drawing as Drawing
 from daglens.views.drawing.diagram import draw as draw
 

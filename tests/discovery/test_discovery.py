@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import daglens as dl
-from daglens.stats.independence import engine
-from daglens.stats.independence.bulk import BulkTester
-from daglens.stats.independence.statements import table_options
+from daglens.discovery.testers import TableTester
+from daglens.stats.hypotheses import Hypotheses
+from daglens.stats.independence.choice import TESTS
 from daglens.tables.load import load_table
 
 import oracles
@@ -150,15 +150,16 @@ def test_bulk_tests_are_the_tests_of_check(test, rows, weighted, compiled):
         for n, k in sizes.items()
     }
     data["n"] = rng.integers(0, 9, rows)
-    options = table_options(test, "n" if weighted else None, "categorical", {})
+    options = TESTS[test].table_options("n" if weighted else None, "categorical", {})
     table = load_table(data, list(sizes), options)
     for size in range(2, 8):
         tests = np.array(
             [[*c[-2:], *c[:-2]] for c in itertools.combinations(range(7), size)], np.int32
         )
         questions = [(x, y, tuple(z)) for x, y, *z in np.array(list(sizes))[tests].tolist()]
-        found, _ = BulkTester(table, list(sizes), test, 0.01)(tests)
-        np.testing.assert_allclose(found, engine.measure(table, questions, test).p, 1e-6, 1e-12)
+        found, _ = TableTester(TESTS[test](table), list(sizes), 0.01)(tests)
+        expected = [finding.p for finding in TESTS[test](table).run(Hypotheses.of(questions))]
+        np.testing.assert_allclose(found, expected, 1e-6, 1e-12)
 
 
 @pytest.mark.parametrize("kind", ["binary", "linear", "mixed"])

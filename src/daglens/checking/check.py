@@ -13,9 +13,10 @@ from daglens.checking.repairs.search import RepairSearch
 from daglens.checking.statements import statements_to_test
 from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.knowledge import Knowledge
-from daglens.kernels.engine import worth_compiling
+from daglens.kernels.engine import expect
+from daglens.stats.independence.choice import named_test
 from daglens.stats.independence.result import IndependenceResult
-from daglens.stats.independence.statements import Progress, require_level, run_tests, table_options
+from daglens.stats.independence.statements import Progress, require_level, run_tests
 from daglens.tables.load import load_table
 from daglens.tables.options import ReadOptions, Types
 from daglens.tables.table import Column
@@ -91,21 +92,20 @@ def check(
     """
     require_graph(g)
     require_level(alpha)
-    options, knowledge = (
-        table_options(test, counts, types, reading),
-        Knowledge.of(g, tiers, forbidden),
-    )
-    # Announce the whole job, so that its first stages are not left to the interpreter.
-    worth_compiling(400 * len(g.observed) ** 2)
+    test_type = named_test(test)
+    options = test_type.table_options(counts, types, reading)
+    knowledge = Knowledge.of(g, tiers, forbidden)
+    expect(400 * len(g.observed) ** 2)
     statements, inseparable = statements_to_test(g, kind)
     table = load_table(data, sorted(g.observed), options, _LATENT_ADVICE)
-    tests = run_tests(table, statements, test, alpha, progress)
+    chosen = test_type(table)
+    tests = run_tests(chosen, statements, alpha, progress)
     if any(result.violated for result in tests):
         verdict = CONTRADICTED
     else:
         verdict = NOT_CONTRADICTED if any(t.p_value is not None for t in tests) else UNTESTABLE
     repair_search = RepairSearch(
-        g, table if verdict == CONTRADICTED else None, test, kind, alpha, tests, knowledge
+        g, chosen if verdict == CONTRADICTED else None, kind, alpha, tests, knowledge
     )
     columns = tuple(table.columns.values())
     return Report(

@@ -12,7 +12,8 @@ from itertools import chain, combinations, islice
 
 import numpy as np
 
-from daglens.discovery.skeleton import Skeleton, Tester
+from daglens.discovery.skeleton import Skeleton
+from daglens.discovery.testers import Tester
 
 Triple = tuple[int, int, int]
 _CLEAR = 0.05  # the least p-value at which a further set overturns a collider

@@ -44,14 +44,16 @@ class SearchRecord:
     skeleton: Skeleton
     triples: Triples
     orientation: Orientation
-    methods: Sequence[str]  # of a test on each column; a set takes the last of its columns'
+    methods: Sequence[str]  # of a test on columns like each one
+    mixed_method: str  # of a test on columns whose methods differ
 
     def reason(self, a: int, b: int) -> Reason:
         a, b = min(a, b), max(a, b)
         pair, p = (self.names[a], self.names[b]), float(self.skeleton.p[a, b])
         if not self.skeleton.adjacent[a, b]:
             given = self.skeleton.given(a, b)
-            method = max(self.methods[member] for member in (a, b, *given))
+            methods = {self.methods[member] for member in (a, b, *given)}
+            method = methods.pop() if len(methods) == 1 else self.mixed_method
             text = f"no dependence shows {self._given(given)} ({method}, p = {p:.2g})"
             return Reason(
                 pair, ABSENT, text, p, frozenset(map(self.names.__getitem__, given)), method

@@ -3,28 +3,26 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
-from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set
 from daglens.discovery.colliders import classify
 from daglens.discovery.orientation import Arrow, Orientation
 from daglens.discovery.reasons import SearchRecord
 from daglens.discovery.result import Discovery, Stability
-from daglens.discovery.skeleton import Tester, find_skeleton
-from daglens.errors import DaglensError, DataError, LimitError, listed, require_whole
+from daglens.discovery.skeleton import find_skeleton
+from daglens.discovery.testers import Oracle, TableTester, Tester
+from daglens.errors import DaglensError, DataError, LimitError, require_whole
 from daglens.graphs.graph import Graph, Pair
 from daglens.graphs.knowledge import Knowledge
-from daglens.graphs.separation.d_separation import separated_rows
-from daglens.kernels.engine import worth_compiling
-from daglens.stats.independence.bulk import BulkTester
-from daglens.stats.independence.statements import Progress, require_level, table_options
+from daglens.kernels.engine import expect
+from daglens.stats.independence.choice import named_test
+from daglens.stats.independence.protocol import IndependenceTest
+from daglens.stats.independence.statements import Progress, require_level
 from daglens.tables.load import counts_notices, load_table
 from daglens.tables.options import ReadOptions, Types
-from daglens.tables.table import Table
 
 MAX_VARIABLES = 3_000
 
@@ -60,7 +58,8 @@ def discover(
     require_whole("resamples", resamples)
     require_whole("seed", seed)
     chosen = None if columns is None else sorted(name_set(columns))
-    options, table, notices = table_options(test, counts, types, reading), None, list[str]()
+    test_type, table, notices = named_test(test), None, list[str]()
+    options = test_type.table_options(counts, types, reading)
     if isinstance(data, Graph):
         if resamples:
             raise DaglensError("A graph has no rows to resample.")
@@ -70,18 +69,20 @@ def discover(
             raise DaglensError("A selected variable is always conditioned on, and has no column.")
     else:
         table = load_table(data, chosen, options, most_columns=MAX_VARIABLES)
-        every, (names, notices) = list(table.columns), _usable(table, test)
+        every, (names, notices) = list(table.columns), _usable(test_type(table))
     if len(names) > MAX_VARIABLES:
         raise LimitError(f"The limit for discovery is {MAX_VARIABLES:,} variables.")
-    worth_compiling(30 * len(names) ** 2)
+    expect(30 * len(names) ** 2)
     knowledge = Knowledge.of(Graph(nodes=every), tiers, forbidden, required)
     report = progress or (lambda *_: None)
     search = _Search(names, knowledge, alpha, max_given)
-    tester: Tester = BulkTester(table, names, test, alpha) if table else _Oracle(data, names)
+    tester: Tester = TableTester(test_type(table), names, alpha) if table else Oracle(data, names)
     record = search.run(tester, report)
     stability = None
     if table and resamples:
-        halves = (BulkTester(half, names, test, alpha) for half in table.halves(resamples, seed))
+        halves = (
+            TableTester(test_type(half), names, alpha) for half in table.halves(resamples, seed)
+        )
         stability = _stability(search, halves, lambda done: report(done, resamples))
     directed, undirected = _edges(record)
     skeleton = record.skeleton
@@ -107,18 +108,11 @@ def discover(
     )
 
 
-def _usable(table: Table, test: str) -> tuple[list[str], list[str]]:
+def _usable(test: IndependenceTest) -> tuple[list[str], list[str]]:
     """A column that no test can use would be joined to every other, so it is left out."""
+    table = test.table
     flaws = {name: column.flaw(as_condition=False) for name, column in table.columns.items()}
-    if wide := [
-        n
-        for n, c in table.columns.items()
-        if test == "fisherz" and len(c.levels) > 2 and not flaws[n]
-    ]:
-        raise DataError(
-            f"fisherz has no correlation for {listed(wide)}, with more than two categories. Use "
-            "the default test, or choose other columns: --columns (columns= in Python)."
-        )
+    test.require_screening([name for name, flaw in flaws.items() if not flaw])
     names = sorted(name for name, flaw in flaws.items() if not flaw)
     notices = [f"{flaw}, so it is left out." for _, flaw in sorted(flaws.items()) if flaw]
     if len(names) < 2:
@@ -126,20 +120,6 @@ def _usable(table: Table, test: str) -> tuple[list[str], list[str]]:
     if table.count_batches is None:
         notices += counts_notices(names)
     return names, sorted(table.notices) + notices
-
-
-@dataclass(frozen=True)
-class _Oracle:
-    graph: Graph
-    names: Sequence[str]
-    cost = 1.0
-
-    def method(self, names: Sequence[str]) -> str:
-        return "d-separation"
-
-    def __call__(self, tests: Array) -> tuple[Array, Array]:
-        apart = separated_rows(self.graph, self.names, tests).astype(float)
-        return apart, 1 - apart
 
 
 class _Search:
@@ -168,14 +148,14 @@ class _Search:
             forwards, backwards = permits(names[a], names[b]), permits(names[b], names[a])
             if forwards or backwards:
                 neighbours[a].add(b)
-            known += [(a, b)] * (forwards and not backwards)
+            if forwards and not backwards:
+                known.append((a, b))
         triples = classify(skeleton, neighbours, tester, self.alpha)
         orientation = Orientation(neighbours, self._order)
         required = [edge for edge in known if self._kept[edge]]
         orientation.direct([required, known], triples)
-        return SearchRecord(
-            names, skeleton, triples, orientation, [tester.method([n]) for n in names]
-        )
+        methods = [tester.method([name]) for name in names]
+        return SearchRecord(names, skeleton, triples, orientation, methods, tester.method(names))
 
     def overruled(self, record: SearchRecord) -> list[str]:
         if not self.knowledge.forbidden:

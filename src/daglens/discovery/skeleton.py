@@ -4,14 +4,14 @@ Neighbours are fixed while the sets of one size are tried, so the order of the e
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
+from daglens.discovery.testers import Tester
 from daglens.kernels.engine import select
 from daglens.kernels.graphs.subsets import next_subsets
 
@@ -20,13 +20,6 @@ _BUDGET, _TESTS_FOR_A_PAIR, _FEWEST_TESTS = 20e6, 30, 20_000  # the first is in 
 _MOST_TESTS_AT_ONCE = 500_000  # the most tests asked for at once
 _EDGES_AT_ONCE = 8_192
 _MICROSECONDS_AT_ONCE = 2e6  # microseconds
-
-
-class Tester(Protocol):
-    @property
-    def cost(self) -> float: ...
-    def method(self, names: Sequence[str]) -> str: ...
-    def __call__(self, tests: Array) -> tuple[Array, Array]: ...
 
 
 @dataclass(eq=False)

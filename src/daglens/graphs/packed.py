@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -39,7 +38,6 @@ class Packed:
     hidden: Array  # a mask of the nodes that cannot be measured
     selected: Array  # a mask of the nodes that are always conditioned on
     roles: Array  # what a separator may do with each node, as `kernels.cuts` names it
-    shortcut: Any = None  # all that `d_separated` needs, in one lookup, once it runs compiled
 
     @classmethod
     def build(

@@ -12,7 +12,7 @@ import numba
 from numba.core import event
 from numba.extending import intrinsic, overload
 
-from daglens.kernels.engine import popcount, stand_ins
+from daglens.kernels.engine import loops, popcount
 
 _log = logging.getLogger("daglens")
 _lock = threading.Lock()
@@ -26,7 +26,7 @@ _SOURCE_DIGEST = zlib.crc32(
 def compile_kernel(function: Callable[..., Any], callees: Iterable[Callable[..., Any]]) -> Any:
     with _lock:
         for callee in set(callees) - _registered:
-            body = stand_ins.get(callee, callee)
+            body = loops.get(callee, callee)
             overload(callee, {"error_model": "numpy"}, strict=False)(_always(body))
             _registered.add(callee)
     twin = types.FunctionType(function.__code__, function.__globals__)

@@ -1,30 +1,42 @@
-"""Decides whether a kernel is interpreted or compiled.
+"""Runs a kernel interpreted or compiled. The mode changes the speed, and never an answer.
 
-Loading numba takes most of a second, and a small question should not wait for it. Kernels are
-plain functions; they are interpreted until the process has spent, or is about to spend, long
-enough in them to make compiling pay. `DAGLENS_COMPILE=always` or `never` overrides that.
+Kernels are plain functions. Loading numba takes most of a second, and a small question should not
+wait for it. So in the automatic mode kernels are interpreted until the process has spent, or is
+about to spend, long enough in them to make compiling pay. `DAGLENS_COMPILE` sets the mode.
 """
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
 from typing import Any, TypeVar
 
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+
+class Mode(Enum):
+    AUTOMATIC = "auto"
+    COMPILED = "always"
+    INTERPRETED = "never"
+
+
+# A step is one pass through an inner loop: about a microsecond in the interpreter.
+_STEPS_WORTH_COMPILING = 200_000
+
 # numba compiles a callee anew for each constant argument, unless it is passed through this.
 any_int: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
-# A step is one pass through an inner loop: about a microsecond in the interpreter.
-_THRESHOLDS = {"always": 0.0, "never": float("inf")}
-_threshold = _THRESHOLDS.get(os.environ.get("DAGLENS_COMPILE", ""), 200_000.0)
-_steps_spent = 0.0
-_rehearsal: threading.Thread | None = None
+_mode = next((m for m in Mode if m.value == os.environ.get("DAGLENS_COMPILE")), Mode.AUTOMATIC)
+_steps_expected = 0.0
+_background: threading.Thread | None = None
+
 _kernels: list[Callable[..., Any]] = []
-stand_ins: dict[Callable[..., Any], Callable[..., Any]] = {}
 _compiled: dict[Callable[..., Any], Any] = {}
+loops: dict[Callable[..., Any], Callable[..., Any]] = {}  # filled by `compiled_as`
+unchecked: dict[Callable[..., Any], Any] = {}  # filled by `select_unchecked`
 
 
 def kernel(function: Function) -> Function:
@@ -34,43 +46,46 @@ def kernel(function: Function) -> Function:
 
 
 def compiled_as(loop: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Mark a numpy call that numba lacks, and name the loop that kernels compile in its place."""
+    """Mark a kernel that is a few numpy calls, and name the loop to compile in its place."""
 
     def mark(function: Function) -> Function:
-        stand_ins[function] = loop
+        loops[function] = loop
         return kernel(function)
 
     return mark
 
 
-def worth_compiling(steps: float) -> bool:
-    """Count `steps` of coming work, and say whether kernels now run compiled."""
-    global _steps_spent
-    if _rehearsal is not None:
-        return threading.current_thread() is _rehearsal or steps >= _threshold
-    _steps_spent += steps
-    return _steps_spent >= _threshold
+@contextmanager
+def using(mode: Mode) -> Iterator[None]:
+    """Run every kernel in this mode, in all threads."""
+    global _mode
+    before, _mode = _mode, mode
+    unchecked.clear()
+    try:
+        yield
+    finally:
+        _mode = before
+        unchecked.clear()
 
 
-def rehearse(work: Callable[[], object]) -> None:
-    """Compile what `work` uses in the background. Until then, small questions stay interpreted."""
-    global _rehearsal
+def expect(steps: float) -> None:
+    """Announce a long job, so that its first stages are not left to the interpreter."""
+    global _steps_expected
+    _steps_expected += steps
 
-    def run() -> None:
-        global _rehearsal, _steps_spent
-        try:
-            work()
-        finally:
-            _rehearsal, _steps_spent = None, _threshold
 
-    if _threshold < float("inf"):
-        _rehearsal = threading.Thread(target=run, daemon=True)
-        _rehearsal.start()
+def _compiles(steps: float) -> bool:
+    if _mode is not Mode.AUTOMATIC:
+        return _mode is Mode.COMPILED
+    if _background is not None:  # a small question must not queue behind the compiler
+        return threading.current_thread() is _background or steps >= _STEPS_WORTH_COMPILING
+    return _steps_expected >= _STEPS_WORTH_COMPILING
 
 
 def select(function: Function, steps: float) -> Function:
     """The version of a kernel to call for about `steps` of work."""
-    if not worth_compiling(steps):
+    expect(steps)
+    if not _compiles(steps):
         return function
     if function not in _compiled:
         from daglens.kernels.compiler import compile_kernel
@@ -80,9 +95,32 @@ def select(function: Function, steps: float) -> Function:
     return chosen
 
 
-def without_dispatch(compiled: Any, *example: Any) -> Any:
-    """A compiled kernel that checks no types: every call must have those of `example`."""
-    return compiled.compile(tuple(map(compiled.typeof_pyval, example)))
+def select_unchecked(function: Function, steps: float, *example: Any) -> Function:
+    """`select`, for a kernel so quick that checking its arguments' types would double its time.
+
+    Once compiled it is kept in `unchecked`, and every call must have the types of `example`.
+    """
+    chosen: Any = select(function, steps)
+    if chosen is not function and function not in unchecked:
+        unchecked[function] = chosen.compile(tuple(map(chosen.typeof_pyval, example)))
+    return chosen  # type: ignore[no-any-return]
+
+
+def compile_in_background(work: Callable[[], object]) -> None:
+    """Compile the kernels that `work` uses. Until that ends, small questions stay interpreted."""
+    global _background
+
+    def run() -> None:
+        global _background
+        try:
+            work()
+        finally:
+            expect(_STEPS_WORTH_COMPILING)
+            _background = None
+
+    if _mode is not Mode.INTERPRETED:
+        _background = threading.Thread(target=run, daemon=True)
+        _background.start()
 
 
 def popcount(word: Any) -> int:

@@ -16,7 +16,7 @@ import uvicorn
 
 import daglens as dl
 from daglens.errors import DaglensError
-from daglens.kernels.engine import rehearse
+from daglens.kernels.engine import compile_in_background
 from daglens.lab.app import make_app
 from daglens.lab.checking_api import Workbench
 from daglens.lab.drawing_api import opened
@@ -39,7 +39,7 @@ def serve(found: Any, data: Path | None, port: int | None, browser: bool) -> Non
         app = make_app(int(port or 0), token, Path(folder), bench, start)
         address = f"http://127.0.0.1:{port}/?token={token}"
         print(address, flush=True)
-        rehearse(_every_kind_of_question)
+        compile_in_background(_every_kind_of_question)
         if browser:
             _open_browser(address, Path(folder))
         config = uvicorn.Config(

@@ -12,15 +12,9 @@ from daglens.errors import NotExactError
 from daglens.models.linear_forms import Linear, LinearForm, plus, standard_normal
 from daglens.models.mechanism import Evaluation, Mechanism, Outcomes, Rows, States
 from daglens.models.values import Value
+from daglens.stats.regression.glm import softmax
 
 Predictor = tuple[str, Value | None]  # a numeric parent, or one state of a categorical parent
-
-
-def softmax(logits: Array) -> Array:
-    """Probabilities along axis 0, from the log odds of every state but the first against it."""
-    every = np.concatenate([np.zeros_like(logits[:1]), logits])
-    odds = np.exp(every - every.max(axis=0))
-    return np.asarray(odds / odds.sum(axis=0))
 
 
 @dataclass(frozen=True)

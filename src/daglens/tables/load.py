@@ -5,24 +5,72 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from daglens._util.arrays import Array
+from daglens._util.names import Names, name_set
 from daglens._util.threads import in_threads
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
 from daglens.tables.matching import loose, match_columns, renamed
-from daglens.tables.options import NUMERIC, TableOptions
+from daglens.tables.options import NUMERIC, ReadOptions, TableOptions, Types
 from daglens.tables.readers.opening import open_table
 from daglens.tables.readers.raw_table import RawTable
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import Table
 from daglens.tables.typing.builder import ColumnBuilder, Locate
-from daglens.tables.typing.chunks import Chunk
 
 MAX_OBSERVATIONS = 10**12
+MAX_COLUMNS = 5_000
+
+
+def read_table(
+    data: Any,
+    columns: Names | None = None,
+    counts: str | None = None,
+    types: Types = None,
+    **reading: Unpack[ReadOptions],
+) -> Table:
+    """Read and type a table once, to pass wherever `data` is taken.
+
+    Parameters
+    ----------
+    data
+        A path, a pandas, Polars or Arrow table, a Polars lazy frame, or a dict of columns.
+    columns
+        The columns to read; by default all that have a name.
+    counts
+        A column of whole-number frequencies.
+    types
+        A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
+    **reading
+        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+
+    Returns
+    -------
+    Table
+        Its columns keep these types, whichever test they are later used for.
+
+    Raises
+    ------
+    DataError
+        If the table cannot be read as it stands.
+    UnknownNameError
+        If it has no column of a given name.
+    LimitError
+        If all of more than 5,000 columns are asked for.
+
+    Examples
+    --------
+    >>> table = read_table({"sex": ["f", "m", "f"], "age": [31.5, 47.0, None]})
+    >>> table.columns["sex"].levels, table.complete_rows(["age"]).tolist()
+    (('f', 'm'), [True, True, False])
+    """
+    chosen = None if columns is None else sorted(name_set(columns))
+    options = TableOptions(counts, types, **reading)
+    return load_table(data, chosen, options, most_columns=MAX_COLUMNS)
 
 
 def load_table(
@@ -36,6 +84,8 @@ def load_table(
 
     `advice` is added to the error for a variable without a column, with its name for "{}".
     """
+    if isinstance(data, Table):
+        return _from_table(data, variables, options, advice)
     if options.counts in (variables or ()):
         raise DataError(f"{quoted(options.counts)} cannot be both a variable and the counts.")
     with _library_errors(data):
@@ -47,6 +97,27 @@ def load_table(
             variables = sorted(_all_variables(raw.header, options, most_columns))
         options = replace(options, decimal=options.decimal or raw.decimal)
         return _read(raw, variables, options, advice)
+
+
+def _from_table(
+    table: Table, variables: Sequence[str] | None, options: TableOptions, advice: str
+) -> Table:
+    if options != TableOptions(most_coded_levels=options.most_coded_levels):
+        raise DataError(
+            "A Table has been read already. Give counts, types and the other options for reading "
+            "to read_table."
+        )
+    if variables is None:
+        return table
+    names = list(table.columns)
+    positions, notices = match_columns(variables, names, {}, advice)
+    chosen = {variable: names[at] for variable, at in positions.items()}
+    return replace(
+        table,
+        columns={new: replace(table.columns[old], name=new) for new, old in chosen.items()},
+        batches={new: table.batches[old] for new, old in chosen.items()},
+        notices=(*table.notices, *notices),
+    )
 
 
 def column_names(data: Any, options: TableOptions, most: int) -> list[str]:
@@ -103,7 +174,6 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
             for b, column in zip(builders, batch.columns, strict=False)
         ]
         large = raw.streamed or getattr(batch.columns[0], "shape", (0,))[:1] >= (30_000,)
-        large &= not isinstance(batch.columns[0], Chunk)  # little is left to do with those
         lengths |= zip(sources.values(), in_threads(lambda job: job(), jobs, large), strict=True)
         rows += _common_length(lengths)
     if options.counts is None:
@@ -156,7 +226,7 @@ def _frequencies(column: Any, options: TableOptions, locate: Locate) -> Array:
     if builder.add(column, None, locate) == 0:
         return np.zeros(0, np.int64)
     builder.finish()
-    counts = builder.encoded[0]()
+    counts = np.asarray(builder.encoded[0])
     faults = {
         "has no count. Write 0 for a combination that never occurs.": np.isnan(counts),
         "has {}. A count cannot be negative.": counts < 0,

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from daglens._util.arrays import Array
+from daglens.errors import DataError, counted, require_whole, unknown_name
 from daglens.tables.options import CATEGORICAL
 from daglens.tables.store import Stored
 
@@ -28,6 +30,11 @@ class Column:
     def categorical(self) -> bool:
         return self.type == CATEGORICAL
 
+    @property
+    def width(self) -> int:
+        """How many columns it has in a design matrix."""
+        return max(len(self.levels) - 1, 0) if self.categorical else 1
+
     def flaw(self, as_condition: bool) -> str | None:
         """Why no test can use this column. Conditioning on a constant does no harm."""
         if self.missing == 1:
@@ -41,9 +48,12 @@ def code_type(levels: int) -> type[np.signedinteger]:
     return np.int8 if levels <= 127 else np.int16 if levels <= MAX_LEVELS else np.int32
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """Columns are stored in batches of the same rows, so a table need not fit in memory."""
+    """Typed columns, as `read_table` gives them. It is plain data, and pickles.
+
+    Columns are stored in batches of the same rows, so a table need not fit in memory.
+    """
 
     columns: Mapping[str, Column]
     batches: Mapping[str, Sequence[Stored]]
@@ -52,28 +62,94 @@ class Table:
     total: int  # the observations: the sum of the counts
     notices: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Table: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
+
     def read(self, name: str) -> Array:
         """A whole column: codes into its levels, or floats."""
-        return _joined(self.batches[name])
+        return _concatenated(self.batches[self._column(name).name])
 
-    def present(self, name: str) -> Array:
-        data = self.read(name)
-        return np.asarray(data >= 0 if self.columns[name].categorical else ~np.isnan(data))
+    def read_counts(self) -> Array | None:
+        return None if self.count_batches is None else _concatenated(self.count_batches)
 
     @cached_property
-    def _incomplete(self) -> frozenset[str]:
+    def incomplete(self) -> frozenset[str]:
+        """The columns that have missing values."""
         return frozenset(name for name, column in self.columns.items() if column.missing)
 
-    def incomplete(self, names: Iterable[str]) -> frozenset[str]:
-        """Those of `names` that have missing values."""
-        return self._incomplete and self._incomplete.intersection(names)
+    def complete_rows(self, names: Iterable[str]) -> Array:
+        """A mask of the rows that have a value in each of these columns, and a count above 0."""
+        counts = self.read_counts()
+        complete = np.ones(self.rows, bool) if counts is None else counts > 0
+        for name in names:
+            if self._column(name).missing:
+                complete &= _present(self.read(name))
+        return complete
+
+    def take(self, rows: Array | slice) -> "Table":
+        """Some rows, by a mask, a slice or their numbers. A category keeps all its levels."""
+        counts = self.read_counts()
+        arrays = {name: self.read(name)[rows] for name in self.columns}
+        part = self.holding(arrays, None if counts is None else counts[rows])
+        if not part.total:
+            raise DataError("The table is empty: no row was chosen.")
+        described = {name: part._described(column) for name, column in self.columns.items()}
+        return replace(part, columns=described)
+
+    def design_matrix(
+        self, names: Sequence[str], rows: Array | None = None, intercept: bool = False
+    ) -> Array:
+        """Floats, for the rows that are complete in `names` or for a mask of some of those.
+
+        A number gives one column, and a category an indicator for each level but its first.
+        """
+        rows = self.complete_rows(names) if rows is None else rows
+        kept = slice(None) if rows.all() else rows
+        starts = list(accumulate((self._column(n).width for n in names), initial=int(intercept)))
+        matrix = np.empty((starts[-1], np.count_nonzero(rows)))
+        matrix[: starts[0]] = 1
+        for name, (start, end) in zip(names, pairwise(starts), strict=True):
+            values = self.read(name)[kept]
+            if self.columns[name].categorical:
+                values = values == np.arange(1, end - start + 1, dtype=values.dtype)[:, None]
+            matrix[start:end] = values
+        return matrix.T
+
+    def folds(self, count: int, seed: int = 0) -> Array:
+        """Each row's fold, from 0 to `count - 1`: random, even, and free of the rows' order."""
+        require_whole("The number of folds", count, 2)
+        order = self._canonical_order({name: self.read(name) for name in self.columns})
+        folds = np.empty(self.rows, np.int64)
+        folds[order] = np.random.default_rng(seed).permutation(self.rows) % count
+        return folds
+
+    def halves(self, count: int, seed: int) -> Iterator["Table"]:
+        """Tables in which each observation is kept with chance 1/2, whatever the rows' order."""
+        arrays, counts = {name: self.read(name) for name in self.columns}, self.read_counts()
+        order, random = self._canonical_order(arrays), np.random.default_rng(seed)
+        for _ in range(count):
+            times = random.binomial(1 if counts is None else counts[order], 0.5, self.rows)
+            times[0] += not times.any()
+            rows = order[times > 0]
+            half = {name: array[rows] for name, array in arrays.items()}
+            yield self.holding(half, None if counts is None else times[times > 0])
+
+    def partitions(self, names: Sequence[str], most: int) -> Iterator["Table"]:
+        """These columns, at most `most` rows at a time. `columns` still describes the whole."""
+        for number in range(len(self.batches[names[0]])):
+            arrays = {name: np.asarray(self.batches[name][number]) for name in names}
+            counts = None if self.count_batches is None else np.asarray(self.count_batches[number])
+            for start in range(0, len(arrays[names[0]]), most):
+                rows = slice(start, start + most)
+                part = {name: array[rows] for name, array in arrays.items()}
+                yield self.holding(part, None if counts is None else counts[rows])
 
     def joined(self, groups: Mapping[str, Sequence[str]]) -> "Table":
         """This table, with a further column for each group of categorical columns."""
         columns, batches = dict(self.columns), dict(self.batches)
         for name, members in groups.items():
             codes = np.array([self.read(member) for member in members])
-            complete = (codes >= 0).all(axis=0)
+            complete = self.complete_rows(members)
             distinct, inverse = np.unique(codes[:, complete], axis=1, return_inverse=True)
             many = distinct.shape[1] > MAX_LEVELS
             joint = np.full(self.rows, MISSING, code_type(1 if many else distinct.shape[1]))
@@ -88,42 +164,45 @@ class Table:
             columns[name] = Column(
                 name, name, CATEGORICAL, levels, 1 - complete.mean(), len(levels) == 1, many
             )
-            ends = np.cumsum([len(load()) for load in self.batches[members[0]]])
-            batches[name] = [part.view for part in np.split(joint, ends[:-1])]
+            batches[name] = np.split(
+                joint, list(accumulate(map(len, self.batches[members[0]])))[:-1]
+            )
         return replace(self, columns=columns, batches=batches)
 
-    def halves(self, count: int, seed: int) -> Iterator["Table"]:
-        """Tables in which each observation is kept with chance 1/2, whatever the rows' order."""
-        columns, counts = (
-            {name: self.read(name) for name in sorted(self.columns)},
-            self.read_counts(),
+    def _column(self, name: str) -> Column:
+        if name not in self.columns:
+            raise unknown_name(name, list(self.columns), "column", "The table")
+        return self.columns[name]
+
+    def holding(self, arrays: Mapping[str, Array], counts: Array | None) -> "Table":
+        """Some of these columns with other rows in them. `columns` still describes this table."""
+        rows = len(next(iter(arrays.values())))
+        return Table(
+            {name: self.columns[name] for name in arrays},
+            {name: [array] for name, array in arrays.items()},
+            None if counts is None else [counts],
+            rows,
+            rows if counts is None else int(counts.sum()),
+            self.notices,
         )
-        order = np.lexsort([*([] if counts is None else [counts]), *columns.values()])
-        random = np.random.default_rng(seed)
-        for _ in range(count):
-            times = random.binomial(1 if counts is None else counts[order], 0.5, self.rows)
-            times[0] += not times.any()
-            rows = order[times > 0]
-            yield Table(
-                self.columns,
-                {name: [column[rows].view] for name, column in columns.items()},
-                None if counts is None else [times[times > 0].view],
-                len(rows),
-                int(times.sum()),
-            )
 
-    def read_counts(self) -> Array | None:
-        return None if self.count_batches is None else _joined(self.count_batches)
+    def _described(self, column: Column) -> Column:
+        """`column`, with the missing share and the constancy that it has in these rows."""
+        complete, counts = self.complete_rows([column.name]), self.read_counts()
+        values = self.read(column.name)[complete]
+        present = len(values) if counts is None else int(counts[complete].sum())
+        constant = not column.identifier and bool((values == values[:1]).all())
+        return replace(column, missing=1 - present / self.total, constant=constant)
 
-    def blocks(self, names: Sequence[str], most: int) -> Iterator[tuple[list[Array], Array | None]]:
-        """The named columns and the counts, at most `most` rows at a time."""
-        for number, loaders in enumerate(zip(*(self.batches[name] for name in names), strict=True)):
-            arrays = [load() for load in loaders]
-            counts = None if self.count_batches is None else self.count_batches[number]()
-            for start in range(0, len(arrays[0]), most):
-                part = slice(start, start + most)
-                yield [array[part] for array in arrays], None if counts is None else counts[part]
+    def _canonical_order(self, arrays: Mapping[str, Array]) -> Array:
+        """The rows, sorted by their values."""
+        counts = [] if self.count_batches is None else [_concatenated(self.count_batches)]
+        return np.asarray(np.lexsort([*counts, *(arrays[name] for name in sorted(arrays))]))
 
 
-def _joined(batches: Sequence[Stored]) -> Array:
-    return batches[0]() if len(batches) == 1 else np.concatenate([load() for load in batches])
+def _present(values: Array) -> Array:
+    return np.asarray(~np.isnan(values) if values.dtype.kind == "f" else values != MISSING)
+
+
+def _concatenated(batches: Sequence[Stored]) -> Array:
+    return np.asarray(batches[0]) if len(batches) == 1 else np.concatenate(batches)

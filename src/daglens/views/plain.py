@@ -20,7 +20,9 @@ def _attributes(value: Any, *names: str) -> dict[str, Any]:
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    return _attributes(value, *(field.name for field in fields(value) if field.name[0] != "_"))
+    return _attributes(
+        value, *(field.name for field in fields(value) if field.repr and field.name[0] != "_")
+    )
 
 
 def _sets(found: Any, limit: int | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import daglens as dl
-from daglens.kernels import engine as runtime
+from daglens.kernels import engine
 
 import oracles
 from cases import FLOOD, MODELS, error_from, random_network
@@ -53,11 +53,11 @@ def test_a_seed_fixes_the_rows_for_any_threads_and_in_any_file(
     assert rows.equals(pl.read_csv(tmp_path / "rows.csv.gz", schema=rows.schema))
 
 
-def test_interpreted_and_compiled_draws_are_the_same(monkeypatch):
+def test_interpreted_and_compiled_draws_are_the_same():
     found = []
-    for threshold in (float("inf"), 0):
-        monkeypatch.setattr(runtime, "_threshold", threshold)
-        found.append(dl.sample(random_network(3), 2_501, seed=1))
+    for mode in (engine.Mode.INTERPRETED, engine.Mode.COMPILED):
+        with engine.using(mode):
+            found.append(dl.sample(random_network(3), 2_501, seed=1))
     assert found[0].equals(found[1])
 
 

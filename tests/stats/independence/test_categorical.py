@@ -7,7 +7,7 @@ from scipy import stats
 
 import daglens as dl
 from daglens.kernels.tables import contingency
-from daglens.stats.counting import cells
+from daglens.stats.counting import count
 from daglens.stats.independence.shuffles import shuffled_tail
 
 import oracles
@@ -66,7 +66,7 @@ def test_every_way_of_counting_agrees_with_scipy(rows, levels, test, either_engi
     collapsed = frame.value_counts(dropna=False).reset_index()
     results = [dl.independence_test(frame, "x", "y", names[2:], test)]
     results.append(dl.independence_test(collapsed, "x", "y", names[2:], test, counts="count"))
-    monkeypatch.setattr(cells, "_SORTED_ROWS", 150)
+    monkeypatch.setattr(count, "_SORTED_ROWS", 150)
     results.append(dl.independence_test(frame, "x", "y", names[2:], test))
     for result in results:
         assert (result.statistic, result.df, result.n) == pytest.approx(expected)

@@ -132,14 +132,15 @@ def test_an_ambiguous_comma_is_asked_about(tmp_path):
         ['"a,b",x,1', 'c,"y ""z""",2'],
         ["a,x,1", ",,", "b,y,2", ""],
         ['a, "x",1', "b, y,2"],
+        ["a, x,1", " , , ", "b, y, 2", "b, NA,2"],
         [f"k{number},x,1" for number in (*[0] * 70, *range(140))],
     ],
-    ids=["plain", "quoted", "quotes within", "empty rows", "spaces", "many labels"],
+    ids=["plain", "quoted", "quotes within", "empty rows", "spaces", "bare spaces", "many labels"],
 )
-def test_large_tables_of_labels_read_as_small_ones_do(rows, tmp_path, monkeypatch):
+def test_polars_reads_a_block_as_the_csv_module_does(rows, tmp_path, monkeypatch):
     path, found = tmp_path / "table.csv", []
     path.write_text("\n".join(["p,q,r", *rows * 3]))
-    for threshold in (float("inf"), 0):
-        monkeypatch.setattr("daglens.kernels.engine._threshold", threshold)
+    for parser in (delimited._full_rows, lambda *_: None):
+        monkeypatch.setattr(delimited, "_full_rows", parser)
         found.append([decoded(path, rename={name: "v"}) for name in "pqr"])
     assert found[0] == found[1]

@@ -12,7 +12,7 @@ from daglens.graphs.separation.d_separation import d_separated_many
 from daglens.graphs.separation.openings import opening_weights
 from daglens.graphs.separation.separators import separators
 from daglens.statement import Statement
-from daglens.stats.independence.findings import Hypothesis, hypothesis
+from daglens.stats.hypotheses import Hypothesis, hypothesis
 
 _MOST_WEIGHED = 300  # violations, the strongest, that nominate edits
 

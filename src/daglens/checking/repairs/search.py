@@ -12,9 +12,9 @@ from daglens.graphs.equivalence.markov import equivalent
 from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.statement import Statement
+from daglens.stats.independence.protocol import IndependenceTest
 from daglens.stats.independence.result import IndependenceResult
 from daglens.stats.independence.statements import run_tests
-from daglens.tables.table import Table
 
 MOST_REPAIRS, MOST_STEPS = 10, 5
 _MOST_REVERSALS = 2  # each costs a part of a check
@@ -23,8 +23,7 @@ _MOST_REVERSALS = 2  # each costs a part of a check
 @dataclass(frozen=True, eq=False)
 class RepairSearch:
     graph: Graph
-    table: Table | None  # kept only while there is something to mend
-    test: str
+    test: IndependenceTest | None  # it holds the rows, so it is kept only if there is a violation
     kind: str
     alpha: float
     tests: Sequence[IndependenceResult]
@@ -35,9 +34,9 @@ class RepairSearch:
         results = {result.statement: result for result in self.tests}
         budget, total = max(len(self.tests) // 2, 60), len(left)
         adjustment = adjustment_in_use(graph)
-        if self.table is None:
+        if self.test is None:
             return Repairs((), (), 0, 0, adjustment, graph)
-        ranker = Ranker(self.table, self.test, self.knowledge, adjustment)
+        ranker = Ranker(self.test, self.knowledge, adjustment)
         ranked = ranker.ranked(graph, left, budget, MOST_REPAIRS)
         choices = best = self._with_reversals_tried(ranked, results)
         while best:
@@ -75,11 +74,11 @@ class RepairSearch:
         self, g: Graph, results: dict[Statement, IndependenceResult]
     ) -> list[IndependenceResult]:
         """Only the statements that are new get tested, on their share of the level."""
-        assert self.table is not None
+        assert self.test is not None
         statements = statements_to_test(g, self.kind)[0]
         if fresh := [statement for statement in statements if statement not in results]:
             level = self.alpha * len(fresh) / len(statements)
-            results.update(zip(fresh, run_tests(self.table, fresh, self.test, level), strict=True))
+            results.update(zip(fresh, run_tests(self.test, fresh, level), strict=True))
         return [results[statement] for statement in statements]
 
 

@@ -96,7 +96,7 @@ def read(text: str) -> Graph:
 
 def write(graph: Graph) -> str:
     joined = {name for first, _, second in graph.all_edges for name in (first, second)}
-    for name in set(graph.nodes) - joined:
+    for name in sorted(set(graph.nodes) - joined):
         raise refuse(f"the variable {quoted(name)}, which has no edge", "A ggdag formula")
     items = [
         f"{_symbol(n)} ~ {' + '.join(map(_symbol, some))}"

@@ -8,11 +8,9 @@ promises nothing: its ends *may* be dependent.
 `a <-> b` is a hidden common cause of a and b. A selected variable is always conditioned on.
 """
 
-from array import array
-from collections.abc import Collection, Iterable, Sequence
-from functools import reduce
+import struct
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
-from operator import iadd, itemgetter
 from typing import Any
 
 import numpy as np
@@ -22,14 +20,13 @@ from daglens._util.names import Names, name_set, require_disjoint
 from daglens._util.threads import in_threads
 from daglens.errors import DaglensError, listed, quoted
 from daglens.graphs.graph import Graph, require_graph
-from daglens.kernels.engine import select, without_dispatch
+from daglens.kernels.engine import select, select_unchecked, unchecked
 from daglens.kernels.graphs.search import separated_many, separated_one
 
 SeparationQuery = Sequence[Names]
 _LINKS_PER_CALL = 20_000_000  # a fraction of a second at worst: kernels do not see Ctrl-C
 _QUERIES_PER_CALL = 2_048
-_SIZED = frozenset([list, tuple, set, frozenset])
-_SINGLE_ENDS = [np.array([1, 1, size], np.int32).tobytes() for size in range(256)]
+_SIZES = struct.Struct("3i").pack
 
 
 def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
@@ -41,66 +38,80 @@ def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
     """
     # The usual question takes less time to answer than to validate, so it is tried first.
     try:
-        code, ask, links, rules = g.packed.shortcut
-        conditions: Any = (given,) if type(given) is str else given
-        query = _SINGLE_ENDS[len(conditions)] + code[x] + code[y]
-        for name in conditions:
-            query += code[name]
-    except (AttributeError, LookupError, TypeError):
-        pass
-    else:
-        if (answer := ask(links, rules, query)) >= 0:
-            return answer == 1  # type: ignore[no-any-return]
-    sets, packed = checked_sets(g, x, y, given), g.packed
-    query = array("i", map(len, sets)).tobytes() + b"".join(
-        map(packed.codes.__getitem__, chain(*sets))
-    )
-    ask = select(separated_one, 20 + len(packed.links))
-    if ask is not separated_one and packed.shortcut is None:
-        arrays = packed.links, packed.rules
-        packed.shortcut = packed.codes, without_dispatch(ask, *arrays, query), *arrays
-    return bool(ask(packed.links, packed.rules, query))
+        packed = g.packed
+        answer: int = unchecked[separated_one](
+            packed.links, packed.rules, _encode(packed.codes, x, y, given)
+        )
+    except (AttributeError, KeyError, TypeError):
+        answer = -1
+    if answer < 0:
+        sets = checked_sets(g, x, y, given)
+        arguments = g.packed.links, g.packed.rules, _encode(g.packed.codes, *sets)
+        answer = select_unchecked(separated_one, _steps(g), *arguments)(*arguments)
+    return answer == 1
 
 
 def d_separated_many(g: Graph, queries: Iterable[SeparationQuery]) -> Array:
     """`d_separated` for each `(x, y, given)`, as a boolean array."""
     require_graph(g)
-    packed = g.packed
-    asked = queries if isinstance(queries, list) else list(queries)
-    answers = np.empty(len(asked), np.int8)
-    step = max(1, min(_LINKS_PER_CALL // len(packed.links), _QUERIES_PER_CALL))
-    run = select(separated_many, len(asked) * (20 + len(packed.links)))
+    asked, codes = list(queries), g.packed.codes
 
-    def answer(start: int) -> None:
-        columns, found = _columns(asked[start : start + step]), answers[start : start + step]
+    def checked(query: Any) -> bytes:
+        if isinstance(query, str) or not hasattr(query, "__len__") or len(query) not in (2, 3):
+            raise DaglensError(f"A query is (x, y, given), not {query!r}.")
+        return _encode(codes, *checked_sets(g, *(*query, ())[:3]))
+
+    def encoded(part: slice) -> Array:
         try:
-            encoded = _encode(packed.codes, columns)
-        except (KeyError, TypeError):
-            found[:] = -1
-        else:
-            run(packed.links, packed.rules, encoded, found)
-        for faulty in np.flatnonzero(found < 0).tolist():
-            checked_sets(g, *(column[faulty] for column in columns))
+            if str in set(map(type, asked[part])):  # it would be unpacked into its letters
+                raise TypeError
+            found = [_encode(codes, x, y, given) for x, y, given in asked[part]]
+        except (KeyError, TypeError, ValueError):
+            found = list(map(checked, asked[part]))
+        return np.frombuffer(b"".join(found), np.int32)
 
-    # On a small graph the time goes into reading the names, which threads cannot share.
-    list(in_threads(answer, range(0, len(asked), step), packed.size > 200))
-    return answers > 0
+    answers = _answers(g, len(asked), encoded)
+    for faulty in np.flatnonzero(answers < 0).tolist():
+        checked(asked[faulty])
+    return np.asarray(answers == 1)
 
 
 def separated_rows(g: Graph, names: Sequence[str], rows: Array) -> Array:
     """For valid questions as positions in `names`: each row is x, y, and then what is given."""
-    packed = g.packed
-    rows = np.array([packed.index[name] for name in names], np.int32)[rows]
-    run = select(separated_many, len(rows) * (20 + len(packed.links)))
+    nodes = np.array([g.packed.index[name] for name in names], np.int32)[rows]
+    queries = np.insert(nodes, [0, 0, 0], [1, 1, rows.shape[1] - 2], axis=1)
+    return np.asarray(_answers(g, len(rows), lambda part: queries[part].ravel()) == 1)
 
-    def answer(part: Array) -> Array:
-        sizes, found = np.repeat([1, 1, part.shape[1] - 2], len(part)), np.empty(len(part), np.int8)
-        encoded = np.concatenate([sizes, *part.T[:2], part[:, 2:].ravel()], dtype=np.int32)
-        run(packed.links, packed.rules, encoded, found)
-        return found > 0
 
-    parts = np.array_split(rows, 1 + len(rows) * len(packed.links) // _LINKS_PER_CALL)
-    return np.concatenate(list(in_threads(answer, parts)))
+def _encode(codes: dict[str, bytes], x: Any, y: Any, given: Any) -> bytes:
+    """A query as `separated_many` reads it. Sizes come first, so that no iterator is used up."""
+    if isinstance(given, str):
+        given = (given,)
+    if isinstance(x, str) and isinstance(y, str):
+        query = _SIZES(1, 1, len(given)) + codes[x] + codes[y]
+        for name in given:  # quicker than `join`, for the usual few
+            query += codes[name]
+        return query
+    x, y = ((end,) if isinstance(end, str) else end for end in (x, y))
+    return _SIZES(len(x), len(y), len(given)) + b"".join(map(codes.__getitem__, chain(x, y, given)))
+
+
+def _steps(g: Graph) -> int:
+    return 20 + len(g.packed.links)
+
+
+def _answers(g: Graph, count: int, encoded: Callable[[slice], Array]) -> Array:
+    packed, answers = g.packed, np.empty(count, np.int8)
+    step = max(1, min(_LINKS_PER_CALL // len(packed.links), _QUERIES_PER_CALL))
+    run = select(separated_many, count * _steps(g))
+
+    def answer(start: int) -> None:
+        part = slice(start, start + step)
+        run(packed.links, packed.rules, encoded(part), answers[part])
+
+    # On a small graph the time goes into reading the names, which threads cannot share.
+    list(in_threads(answer, range(0, count, step), packed.size > 200))
+    return answers
 
 
 def d_connected(g: Graph, names: Collection[str], given: Collection[str] = ()) -> frozenset[str]:
@@ -125,35 +136,3 @@ def checked_sets(
             f"on and cannot be in {roles[0]} or {roles[1]}."
         )
     return sets
-
-
-def _columns(queries: Sequence[SeparationQuery]) -> list[Sequence[Any]]:
-    """Every x, every y and every given: each either all single names or all collections."""
-    if not (set(map(type, queries)) <= {tuple, list} and set(map(len, queries)) == {3}):
-        for query in queries:
-            if isinstance(query, str) or not hasattr(query, "__len__") or len(query) not in (2, 3):
-                raise DaglensError(f"A query is (x, y, given), not {query!r}.")
-        queries = [(*query, ())[:3] for query in queries]
-    columns: list[Sequence[Any]] = []
-    for part in range(3):
-        column = list(map(itemgetter(part), queries))
-        types = set(map(type, column))
-        columns.append(column if types == {str} or types <= _SIZED else list(map(name_set, column)))
-    return columns
-
-
-def _encode(codes: dict[str, bytes], columns: Sequence[Sequence[Any]]) -> Array:
-    """The layout that `separated_many` reads. Every loop here runs inside the interpreter's C."""
-    count, names = len(columns[0]), list[str]()
-    sizes = np.ones((3, count), np.int32)
-    for row, column in zip(sizes, columns, strict=True):
-        if type(column[0]) is str:
-            names += column
-        else:
-            row[:] = np.fromiter(map(len, column), np.int32, count)
-            reduce(iadd, column, names)
-    if len(names) < 2:
-        raise KeyError
-    return np.concatenate(
-        [sizes.ravel(), np.frombuffer(b"".join(itemgetter(*names)(codes)), np.int32)]
-    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.kernels.engine import kernel
-from daglens.kernels.graphs.search import DOWN, UP
+from daglens.kernels.graphs.search import DOWN, UP, allows
 
 UNREACHABLE = 1 << 30
 
@@ -34,10 +34,7 @@ def edges_to_go(links: Array, rules: Array, targets: Array, named: int) -> Array
                 origin, way_out = (links[pair] >> 1) + (links[pair + 1] >> 1) - (state >> 1), UP
             for way_in in (UP, DOWN):
                 before = 2 * origin + way_in
-                if (
-                    int(rules[origin]) >> (2 * way_in + way_out) & 1
-                    and to_go[before] == UNREACHABLE
-                ):
+                if allows(rules[origin], way_in, way_out) and to_go[before] == UNREACHABLE:
                     to_go[before], queue[tail] = to_go[state] + 1, before
                     tail += 1
     return to_go

@@ -1,8 +1,12 @@
 """The one reachability search behind every question about a graph.
 
-A walk is in a *state* `2 * node + way`: at `node`, having moved UP (from a child) or DOWN (from a
-parent). Which ways it may go on is set by that node's *rule*, so that other rules turn the same
-search into d-connection, ancestors or descendants.
+A walk is in a *state*: at a node, having moved UP (from a child) or DOWN (from a parent). Which
+ways it may go on is set by that node's *rule*, so that other rules turn the same search into
+d-connection, ancestors or descendants. Each state is visited once, which takes linear time.
+
+    state = 2 * node + way                   node = state >> 1, way = state & 1
+    entry = 2 * state + side                 a queued state, reached from x (0) or from y (1)
+    rule  = sum of 1 << (2 * way_in + way_out), over the moves that a node allows
 
 A graph is one int32 array, `links`. `links[links[s]:links[s + 1]]` lists the states reached by
 leaving node `s >> 1` in the way `s & 1`: its parents for UP, its children for DOWN.
@@ -15,7 +19,7 @@ from daglens.kernels.engine import kernel
 
 UP, DOWN = 0, 1
 
-# A rule has bit `2 * way in + way out` set for each move that it allows.
+# The bits, from the left: in DOWN out DOWN, in DOWN out UP, in UP out DOWN, in UP out UP.
 WALL = 0b0000
 CLIMB = 0b0001
 DESCEND = 0b1000
@@ -32,15 +36,38 @@ def node_count(links: Array) -> int:
 
 
 @kernel
+def allows(rule: int, way_in: int, way_out: int) -> int:
+    """1 if a walk that came to a node moving `way_in` may leave it moving `way_out`, else 0."""
+    return int(rule) >> (2 * way_in + way_out) & 1
+
+
+@kernel
+def _visited(seen: Array, node: int, way: int, side: int) -> int:
+    return int(seen[2 * node + way]) >> side & 1
+
+
+@kernel
+def _sides_meet(seen: Array, rule: int, node: int, way: int, side: int) -> int:
+    """1 if a walk that just came to `node` may leave by an edge on which the other side came.
+
+    The other side came UP from a child, to which this walk would go DOWN; or the reverse.
+    """
+    by_child = _visited(seen, node, UP, 1 - side) & allows(rule, way, DOWN)
+    by_parent = _visited(seen, node, DOWN, 1 - side) & allows(rule, way, UP)
+    return by_child | by_parent
+
+
+@kernel
 def search(links: Array, rules: Array, seen: Array, queue: Array, seeds: int) -> int:
     """Spread from the `seeds` entries at the front of `queue`, which has QUEUE_ROOM for each node.
 
-    An entry is `2 * state + side`, and `seen[state]` has bit `side` set once it is queued. With
-    seeds on both sides, they take turns until they meet or one has nowhere left to go. Each goes
-    depth first and climbs first, which soon brings it to any common ancestor.
+    `seen[state]` has bit `side` set exactly when that entry is in the queue. With seeds on both
+    sides, they take turns until they meet or one has nowhere left to go. Each goes depth first and
+    climbs first, which soon brings it to any common ancestor.
     Returns the number of entries queued, negated if the sides met.
     """
-    # Each side's stack is threaded through the queue's second half.
+    # Each side has a stack of entries: `top` is a place in the queue, and `queue[below + top]` is
+    # the place of the entry under it.
     below, top, other_top = len(queue) // 2, -1, -1
     for at in range(seeds):
         entry = int(queue[at])
@@ -52,10 +79,10 @@ def search(links: Array, rules: Array, seen: Array, queue: Array, seeds: int) ->
     two_sided, tail = other_top >= 0, seeds
     while top >= 0:
         entry, top = int(queue[top]), int(queue[below + top])
-        side, node = entry & 1, entry >> 2
-        exits = int(rules[node]) >> (entry & 2)
+        node, way_in, side = entry >> 2, entry >> 1 & 1, entry & 1
+        rule = rules[node]
         for way in range(DOWN, UP - 1, -1):
-            if not exits >> way & 1:
+            if not allows(rule, way_in, way):
                 continue
             for link in range(links[2 * node + way], links[2 * node + way + 1]):
                 state = int(links[link])
@@ -64,11 +91,7 @@ def search(links: Array, rules: Array, seen: Array, queue: Array, seeds: int) ->
                 seen[state] |= 1 << side
                 queue[tail], queue[below + tail], top = 2 * state + side, top, tail
                 tail += 1
-                # The walks join if this one may leave by the edge on which the other came.
-                onward = int(rules[state >> 1]) >> (2 * way)
-                from_child = int(seen[state & ~1]) >> (1 - side) & onward >> DOWN
-                from_parent = int(seen[state | 1]) >> (1 - side) & onward >> UP
-                if (from_child | from_parent) & 1:
+                if _sides_meet(seen, rules[state >> 1], state >> 1, way, side):
                     return -tail
         if two_sided and top >= 0:
             top, other_top = other_top, top
@@ -99,7 +122,8 @@ def lineage(links: Array, starts: Array, avoided: Array, way: int) -> Array:
     """A mask of `starts` and their ancestors (UP) or descendants (DOWN)."""
     rules = np.full(len(starts), DESCEND if way == DOWN else CLIMB, np.uint8)
     for node in np.flatnonzero(avoided):
-        rules[node] *= starts[node]
+        if not starts[node]:
+            rules[node] = WALL
     return reach(links, rules, starts, way)[:, way].copy()
 
 
@@ -123,46 +147,42 @@ def without_arrows(links: Array, tails: Array, heads: Array) -> Array:
 def separated_many(links: Array, base_rules: Array, queries: Array, answers: Array) -> None:
     """Answer d-separation queries: 1 for separated, 0 for connected, -1 for a faulty query.
 
-    `queries` holds the size of every x, every y and every given, and then their nodes likewise.
-    A query is faulty if its sets overlap, or an end is empty or always conditioned on.
+    In `queries`, each is the sizes of x, y and given, and then the nodes of the three. A query is
+    faulty if its sets overlap, or an end is empty or always conditioned on.
     """
-    count, nodes = len(answers), len(base_rules)
-    room = np.empty(
-        (1 + QUEUE_ROOM) * nodes, np.int32
-    )  # one allocation, as a single query feels each
+    nodes = len(base_rules)
+    # One allocation, since a single query feels each.
+    room = np.empty((1 + QUEUE_ROOM) * nodes, np.int32)
     queue, marks = room[nodes:], room[:nodes].view(np.uint8)
     rules, seen = marks[:nodes], marks[nodes : 3 * nodes]
     for node in range(nodes):
         rules[node] = base_rules[node]
     seen[:] = 0
-    x_at = y_at = given_at = 3 * count
-    for query in range(count):
-        y_at += queries[query]
-        given_at += queries[query] + queries[count + query]
-    for query in range(count):
+    end = 0
+    for query in range(len(answers)):
+        sizes, end = end, end + 3
         seeds, valid = 0, True
         for side in range(2):
-            first, size = y_at if side else x_at, queries[side * count + query]
-            valid &= size > 0
-            for at in range(first, first + size):
-                state = 2 * int(queries[at]) + UP
-                if not seen[state] >> side & 1:
-                    valid &= seen[state] == 0 and rules[state >> 1] == FREE
-                    seen[state] |= 1 << side
-                    queue[seeds + 1] = 2 * state + side
+            start, end = end, end + int(queries[sizes + side])
+            valid &= start < end
+            for at in range(start, end):
+                node = int(queries[at])
+                if not _visited(seen, node, UP, side):
+                    valid &= seen[2 * node + UP] == 0 and rules[node] == FREE
+                    seen[2 * node + UP] |= 1 << side
                     # Seeded both ways, an end is met whichever edge the other side comes by.
-                    queue[seeds] = 2 * (state + DOWN) + side
+                    queue[seeds] = 2 * (2 * node + DOWN) + side
+                    queue[seeds + 1] = 2 * (2 * node + UP) + side
                     seeds += 2
-        given_end = given_at + queries[2 * count + query]
-        for at in range(given_at, given_end):
+        start, end = end, end + int(queries[sizes + 2])
+        for at in range(start, end):
             valid &= seen[2 * queries[at] + UP] == 0
             rules[queries[at]] = CONDITIONED
         entries = search(links, rules, seen, queue, seeds) if valid else seeds
         answers[query] = int(entries > 0) if valid else -1
         forget(seen, queue, entries)
-        for at in range(given_at, given_end):
+        for at in range(start, end):
             rules[queries[at]] = base_rules[queries[at]]
-        x_at, y_at, given_at = x_at + queries[query], y_at + queries[count + query], given_end
 
 
 @kernel

@@ -111,7 +111,7 @@ def _null_moments(
 
 
 @kernel
-def summarise(
+def _summarise(
     keys: Array,
     counts: Array,
     x_levels: int,
@@ -210,6 +210,7 @@ def summarise_tables(
     counts: Array,
     bounds: Array,
     shapes: Array,
+    wanted: int,
     summaries: Array,
     records: Array,
     margins: Array,
@@ -226,12 +227,12 @@ def summarise_tables(
     for table in range(len(summaries)):
         cells = slice(bounds[table], bounds[table + 1])
         x_levels, y_levels = shapes[table, 0], shapes[table, 1]
-        summarise(
+        _summarise(
             keys[cells],
             counts[cells],
             x_levels,
             y_levels,
-            WITH_MOMENTS | WITH_CHI2,
+            wanted,
             summaries[table],
             records,
             margins,

@@ -14,7 +14,8 @@ from daglens.models.fitting.regressions import fit_regression
 from daglens.models.fitting.summary import Fit, FittedVariable
 from daglens.models.mechanism import MAX_TABLE_CELLS, Mechanism, ProbabilityTable, States
 from daglens.models.model import Model
-from daglens.stats.counting.cells import count_cells
+from daglens.stats.counting.count import count_cells
+from daglens.stats.hypotheses import Hypotheses
 from daglens.tables.load import load_table
 from daglens.tables.options import ReadOptions, TableOptions, Types
 from daglens.tables.table import Column, Table
@@ -97,17 +98,14 @@ def _counts(table: Table, families: Mapping[str, Sequence[str]]) -> Iterator[tup
                 f"{MAX_TABLE_CELLS:,}. Give it fewer parents, or merge some of their levels."
             )
     # A variable without parents is counted against itself, which fills a diagonal.
-    questions = [((n, *parents)[-1], n, tuple(parents[:-1])) for n, parents in families.items()]
-    for jobs in count_cells(table, questions, lambda _: None):
-        for cells in (job() for job in jobs):
-            bounds = cells.bounds.tolist()
-            for at, number in enumerate(cells.hypotheses.tolist()):
-                shape, part = shapes[number], slice(bounds[at], bounds[at + 1])
-                keys = cells.keys[part] if len(shape) > 1 else cells.keys[part] % shape[0]
-                yield (
-                    names[number],
-                    np.bincount(keys, cells.counts[part], math.prod(shape)).reshape(shape),
-                )
+    layouts = (((n, *parents)[-1], n, tuple(parents[:-1])) for n, parents in families.items())
+    for cells in count_cells(table, Hypotheses.of(layouts), lambda cells: cells):
+        bounds = cells.bounds.tolist()
+        for at, number in enumerate(cells.numbers.tolist()):
+            shape, part = shapes[number], slice(bounds[at], bounds[at + 1])
+            keys = cells.keys[part] if len(shape) > 1 else cells.keys[part] % shape[0]
+            counts = np.bincount(keys, cells.counts[part], math.prod(shape))
+            yield names[number], counts.reshape(shape)
 
 
 def _table(

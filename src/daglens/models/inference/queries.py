@@ -26,6 +26,7 @@ from daglens.models.inference.solving import Solver, solver
 from daglens.models.language.exact import TooManyValuesError
 from daglens.models.model import Model
 from daglens.models.values import Number, divided
+from daglens.stats.covariance import partial_covariances
 
 
 @dataclass(frozen=True)
@@ -152,17 +153,9 @@ def partial_covariance(m: Model, x: str, y: str, given: Sequence[str]) -> Number
     """What is left of the covariance when the parts that are linear in `given` are taken out."""
     names = [*given, x, y]
     exact = solver(ConditionedModel(m, {}, {}), names)
-    table = [[exact.covariance(a, b) for b in names] for a in names]
-    for _ in given:
-        (pivot, *first), *rest = table
-        table = [
-            [
-                cell - (divided(row[0] * top, pivot) if pivot else 0)
-                for cell, top in zip(row[1:], first, strict=True)
-            ]
-            for row in rest
-        ]
-    return table[0][1]
+    triangle = [[exact.covariance(a, b) for b in names[at:]] for at, a in enumerate(names)]
+    left = partial_covariances(triangle, len(given), lambda top, by: divided(top, by) if by else 0)
+    return left[0][1]
 
 
 def in_order(m: Model, names: Names) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens._util.threads import in_threads, thread_count
 from daglens.errors import require_whole
-from daglens.kernels.engine import select
+from daglens.kernels.engine import expect, select
 from daglens.kernels.models import draws
 from daglens.models.mechanism import ProbabilityTable, Rows
 from daglens.models.model import Model
@@ -52,7 +52,7 @@ class Simulator:
             )
 
         done, wave = 0, 1 if count is None else 2 * thread_count()
-        select(draws.draw_states, (count or 1) * (last_size or self.block_size) * len(self._row_of))
+        expect((count or 1) * (last_size or self.block_size) * len(self._row_of))
         while count is None or done < count:
             numbers = range(done, done + wave if count is None else min(done + wave, count))
             yield from in_threads(run, numbers)

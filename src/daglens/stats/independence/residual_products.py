@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc
@@ -37,16 +38,19 @@ class ScoreBlock:
     weight: float
     sums: Array  # S, of the products of features
     robust: Array  # V1, its variance as the rows show it
-    plain: Array  # V0, its variance if spreads were constant
-    nu: int
+    classical: Array  # V0, its variance if spreads were constant
+    residual_df: int
     height: int  # the features of x in it, and of y
     width: int
-    p: float = 1.0
-    statistic: float = 0.0
-    information: float = 0.0  # on the scale of a likelihood ratio statistic
 
 
-def blocks_of(x: Residuals, y: Residuals, modifiers: Array, nu: int) -> list[ScoreBlock]:
+class BlockResult(NamedTuple):
+    p: float  # NaN where no residual degrees of freedom are left
+    statistic: float
+    information: float  # on the scale of a likelihood ratio statistic
+
+
+def blocks_of(x: Residuals, y: Residuals, modifiers: Array, residual_df: int) -> list[ScoreBlock]:
     """`modifiers` are orthonormal functions of the conditioning columns, for effects that flip."""
     a, b = x.levels, y.levels
     if a * b > _MOST_PRODUCTS:  # the commonest levels of each
@@ -60,7 +64,7 @@ def blocks_of(x: Residuals, y: Residuals, modifiers: Array, nu: int) -> list[Sco
     sums, blocks = x.features @ y.features.T, []
     for kind, (i, j) in parts.items():
         products = _outer(x.weighted[i], y.weighted[j])
-        plain = _kron(x.gram[i, i], y.gram[j, j]) / nu
+        classical = _kron(x.gram[i, i], y.gram[j, j]) / residual_df
         shape = sums[i, j].shape
         blocks.append(
             ScoreBlock(
@@ -68,8 +72,8 @@ def blocks_of(x: Residuals, y: Residuals, modifiers: Array, nu: int) -> list[Sco
                 _WEIGHTS.get(kind, 0),
                 sums[i, j].ravel(),
                 products @ products.T,
-                plain,
-                nu,
+                classical,
+                residual_df,
                 *shape,
             )
         )
@@ -82,8 +86,8 @@ def blocks_of(x: Residuals, y: Residuals, modifiers: Array, nu: int) -> list[Sco
                     _WEIGHTS[FLIP],
                     flips,
                     varying @ varying.T,
-                    _kron(plain, np.eye(len(used))),
-                    nu,
+                    _kron(classical, np.eye(len(used))),
+                    residual_df,
                     *shape,
                 )
             )
@@ -100,28 +104,36 @@ def _kron(first: Array, second: Array) -> Array:
     return np.asarray(first[:, None, :, None] * second[None, :, None, :]).reshape(size, size)
 
 
-def compute_p_values(blocks: Sequence[ScoreBlock]) -> None:
-    """Fill in each block's p-value; NaN where it has no degrees of freedom to spare."""
-    by_size = defaultdict(list)
-    for block in blocks:
-        by_size[len(block.sums)].append(block)
-    for same in by_size.values():
-        sums, nu = np.array([b.sums for b in same]), np.array([b.nu for b in same])
+def block_results(blocks: Sequence[ScoreBlock]) -> list[BlockResult]:
+    """The statistic is S' V^-1 S, with the larger of the two variances.
+
+    Over the residual degrees of freedom it is like an R squared, and so has a beta distribution.
+    """
+    by_size, results = defaultdict(list), dict[int, BlockResult]()
+    for number, block in enumerate(blocks):
+        by_size[len(block.sums)].append(number)
+    for numbers in by_size.values():
+        same = [blocks[number] for number in numbers]
+        sums, residual_df = (
+            np.array([b.sums for b in same]),
+            np.array([b.residual_df for b in same]),
+        )
         robust, _ = _quadratic(sums, np.array([b.robust for b in same]))
-        plain, rank = _quadratic(sums, np.array([b.plain for b in same]))
-        statistic, usable = np.minimum(robust, plain), (nu > rank) & (rank > 0)
+        classical, rank = _quadratic(sums, np.array([b.classical for b in same]))
+        statistic, usable = np.minimum(robust, classical), (residual_df > rank) & (rank > 0)
         with np.errstate(all="ignore"):
             p = np.where(
                 usable,
-                betainc((nu - rank) / 2, rank / 2, np.maximum(1 - statistic / nu, 0)),
+                betainc(
+                    (residual_df - rank) / 2, rank / 2, np.maximum(1 - statistic / residual_df, 0)
+                ),
                 np.nan,
             )
-        room = nu * np.array([min(b.height, b.width) for b in same])
-        information = -room * np.log1p(-np.minimum(plain / room, 1 - 1e-12))
-        for block, *found in zip(
-            same, p.tolist(), statistic.tolist(), information.tolist(), strict=True
-        ):
-            block.p, block.statistic, block.information = found
+        room = residual_df * np.array([min(b.height, b.width) for b in same])
+        information = -room * np.log1p(-np.minimum(classical / room, 1 - 1e-12))
+        found = map(BlockResult, p.tolist(), statistic.tolist(), information.tolist())
+        results.update(zip(numbers, found, strict=True))
+    return [results[number] for number in range(len(blocks))]
 
 
 def _quadratic(sums: Array, variances: Array) -> tuple[Array, Array]:

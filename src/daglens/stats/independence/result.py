@@ -1,6 +1,8 @@
 """The result of one test of independence."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from daglens._util.display import Displayable
 from daglens.statement import Statement
@@ -18,6 +20,24 @@ class Driver:
     n_x: int
     n_y: int
     n_both: int
+
+
+class Finding(NamedTuple):
+    """What a test finds about one hypothesis, before any correction for their number."""
+
+    method: str
+    n: int = 0
+    statistic: float = 0.0
+    df: int = 0
+    p: float = math.nan  # NaN where there is no test; then `reason` says why
+    effect: float = 0.0
+    interval: tuple[float, float] | None = None
+    gain: float = 0.0  # how much better this dependence fits, less 2 for each parameter (as in AIC)
+    reason: str | None = None
+    residual_df: int = 0  # of a regression
+    pattern: str | None = None
+    drivers: tuple[Driver, ...] = ()
+    caveat: str | None = None  # what, beside a dependence, can make this test fail
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +63,4 @@ class IndependenceResult(Displayable):
     pattern: str | None = None  # how a violation with numeric columns shows, in words
     focus: Statement | None = None  # for sets: the part of the statement that the numbers are of
     drivers: tuple[Driver, ...] = ()
+    caveat: str | None = field(default=None, repr=False)  # what else can make this test fail

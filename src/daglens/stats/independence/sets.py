@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 from daglens.statement import Statement
-from daglens.stats.independence.findings import Hypothesis, hypothesis
+from daglens.stats.hypotheses import Hypothesis, hypothesis
 from daglens.tables.table import Table
 
 # The most parts that condition on one further member. Categorical tests are far cheaper.
@@ -18,9 +18,9 @@ _MOST_NUMERIC_JOINTLY = 6
 
 
 def parts_of(
-    statement: Statement, table: Table, linear: bool
+    statement: Statement, table: Table, pairs_only: bool
 ) -> Iterator[tuple[Hypothesis, float]]:
-    """`linear` tests gain nothing from conditioning on more, so they get the pairs alone."""
+    """Each part, with its share of the level."""
     xs, ys, given = sorted(statement.x), sorted(statement.y), statement.given
     families = [[hypothesis(x, y, given) for x, y in product(xs, ys)]]
     # A column that no test can use would spoil every part that conditions on it.
@@ -28,7 +28,7 @@ def parts_of(
         [n for n in side if not table.columns[n].flaw(as_condition=False)] for side in (xs, ys)
     )
     members = [*xs, *ys]
-    if xs and ys and len(members) > 2 and not linear:
+    if xs and ys and len(members) > 2 and not pairs_only:
         categorical = all(table.columns[name].categorical for name in (*members, *given))
         triples = len(xs) * len(ys) * (len(members) - 2) // 2
         if triples <= (_MOST_CATEGORICAL if categorical else _MOST_NUMERIC):

@@ -1,6 +1,7 @@
 """Tests statements on a table: chooses each one's test, and corrects for their number."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from numbers import Real
 from typing import Any, Unpack
 
@@ -8,15 +9,17 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set, require_disjoint
-from daglens.errors import DaglensError, require_choice
+from daglens.errors import DaglensError
 from daglens.statement import Statement
-from daglens.stats.independence import engine
-from daglens.stats.independence.findings import Findings, Hypothesis, holm
-from daglens.stats.independence.result import IndependenceResult
+from daglens.stats.hypotheses import Hypotheses, Hypothesis
+from daglens.stats.independence.choice import named_test
+from daglens.stats.independence.protocol import IndependenceTest, Sets
+from daglens.stats.independence.result import Finding, IndependenceResult
 from daglens.stats.independence.sets import parts_of
+from daglens.stats.multiplicity import holm
 from daglens.tables.load import load_table
-from daglens.tables.options import ReadOptions, TableOptions, Types
-from daglens.tables.table import MAX_LEVELS, Table
+from daglens.tables.options import ReadOptions, Types
+from daglens.tables.table import Table
 
 Progress = Callable[[float, int], None]  # is told how many of how many tests are done
 
@@ -41,17 +44,9 @@ def independence_test(
     statement = Statement(name_set(x), name_set(y), name_set(given))
     require_disjoint({"x": statement.x, "y": statement.y, "given": statement.given})
     names = sorted(statement.x | statement.y | statement.given)
-    table = load_table(data, names, table_options(test, counts, types, reading))
-    return run_tests(table, [statement], test, alpha=0.05)[0]
-
-
-def table_options(
-    test: str, counts: str | None, types: Types, reading: ReadOptions
-) -> TableOptions:
-    """A test that takes only one type of column settles how columns of numbers are read."""
-    require_choice("test", test, engine.TESTS)
-    most_coded_levels = {"chi2": MAX_LEVELS, "g2": MAX_LEVELS, "fisherz": 0}.get(test, 10)
-    return TableOptions(counts, types, **reading, most_coded_levels=most_coded_levels)
+    test_type = named_test(test)
+    table = load_table(data, names, test_type.table_options(counts, types, reading))
+    return run_tests(test_type(table), [statement], alpha=0.05)[0]
 
 
 def require_level(alpha: float) -> None:
@@ -60,18 +55,17 @@ def require_level(alpha: float) -> None:
 
 
 def run_tests(
-    table: Table,
+    test: IndependenceTest,
     statements: Sequence[Statement],
-    test: str,
     alpha: float,
     progress: Progress | None = None,
 ) -> tuple[IndependenceResult, ...]:
     """One result for each statement. The chance of any false violation is at most `alpha`."""
-    if test in ("chi2", "g2"):
-        table, asked = _with_joint_columns(table, statements)
-    else:
-        asked = statements
-    hypotheses, owners, shares = _parts(asked, table, test)
+    asked = statements
+    if test.sets is Sets.JOINTLY:
+        table, asked = _with_joint_columns(test.table, statements)
+        test = type(test)(table)
+    hypotheses, owners, shares = _parts(asked, test)
     done = 0.0
 
     def advance(tests: float) -> None:
@@ -80,30 +74,69 @@ def run_tests(
         if progress:
             progress(done, len(hypotheses))
 
-    parts = engine.measure(table, hypotheses, test, advance)
-    p = _least(parts.p / shares, owners, len(statements))
-    suspects = np.flatnonzero((holm(p) <= alpha)[owners] & (parts.p / shares <= alpha))
+    findings = test.run(hypotheses, advance)
+    weighted, p = _weighted_p(findings, shares), np.full(len(statements), np.nan)
+    np.fmin.at(p, owners, np.minimum(weighted, 1))
+    suspects = np.flatnonzero((holm(p) <= alpha)[owners] & (weighted <= alpha))
     if len(suspects):
         threshold = alpha / np.count_nonzero(~np.isnan(p)) * shares[suspects].min()
-        engine.examine(table, hypotheses, suspects, test, parts, threshold)
-    findings, focuses = parts, list[Statement | None]([None] * len(statements))
+        findings = test.confirm_some(hypotheses, findings, suspects, threshold)
+
+    focuses: list[Statement | None] = [None] * len(statements)
     if len(hypotheses) > len(statements):
-        findings, weighted = Findings(len(statements)), parts.p / shares
-        # Each statement is represented by its part with the least weighted p-value.
-        order = np.lexsort((-np.abs(parts.effect), weighted, owners))
-        for number, best in enumerate(
-            order[np.searchsorted(owners, range(len(statements)))].tolist()
-        ):
-            findings.take(number, parts, best)
-            findings.p[number] = np.minimum(weighted[best], 1)
-            if shares[best] < 1:
-                x, y, given = hypotheses[best]
-                focuses[number] = Statement(frozenset([x]), frozenset([y]), frozenset(given))
-    if asked is not statements:
-        findings.drivers = {
-            n: found for n, found in findings.drivers.items() if asked[n] is statements[n]
-        }
-    return _results(statements, findings, focuses, alpha)
+        findings, focuses = _representatives(hypotheses, findings, owners, shares)
+    if asked is not statements:  # the levels of a joint column mean nothing to a reader
+        findings = [
+            finding if joint is statement else finding._replace(drivers=())
+            for finding, joint, statement in zip(findings, asked, statements, strict=True)
+        ]
+    adjusted = holm(np.array([finding.p for finding in findings])).tolist()
+    return tuple(map(_result, statements, findings, focuses, adjusted, repeat(float(alpha))))
+
+
+def _weighted_p(findings: Sequence[Finding], shares: Array) -> Array:
+    return np.asarray(np.array([finding.p for finding in findings]) / shares)
+
+
+def _representatives(
+    hypotheses: Hypotheses, findings: Sequence[Finding], owners: Array, shares: Array
+) -> tuple[list[Finding], list[Statement | None]]:
+    """For each statement its part with the least weighted p-value, and which part that is."""
+    weighted = _weighted_p(findings, shares)
+    order = np.lexsort((-np.abs([finding.effect for finding in findings]), weighted, owners))
+    chosen, focuses = [], list[Statement | None]()
+    for best in order[np.searchsorted(owners, range(owners[-1] + 1))].tolist():
+        if shares[best] == 1:
+            chosen.append(findings[best])
+            focuses.append(None)
+        else:
+            x, y, given = hypotheses[best]
+            chosen.append(findings[best]._replace(p=float(np.minimum(weighted[best], 1))))
+            focuses.append(Statement(frozenset([x]), frozenset([y]), frozenset(given)))
+    return chosen, focuses
+
+
+def _result(
+    statement: Statement, found: Finding, focus: Statement | None, adjusted: float, alpha: float
+) -> IndependenceResult:
+    tested, violated = found.reason is None, adjusted <= alpha
+    return IndependenceResult(
+        statement,
+        found.method,
+        found.n,
+        found.statistic,
+        found.df,
+        found.p if tested else None,
+        adjusted if tested else None,
+        found.effect,
+        found.interval,
+        violated,
+        found.reason,
+        found.pattern if violated else None,
+        focus,
+        found.drivers if violated else (),
+        found.caveat if violated else None,
+    )
 
 
 def _with_joint_columns(
@@ -128,9 +161,9 @@ def _with_joint_columns(
 
 
 def _parts(
-    statements: Sequence[Statement], table: Table, test: str
-) -> tuple[list[Hypothesis], Array, Array]:
-    """The questions to ask, with the statement that each serves and its share of the level."""
+    statements: Sequence[Statement], test: IndependenceTest
+) -> tuple[Hypotheses, Array, Array]:
+    """The hypotheses to test, with the statement that each serves and its share of the level."""
     in_order = {given: tuple(sorted(given)) for given in {s.given for s in statements}}
     hypotheses: list[Hypothesis] = []
     sizes, shares = np.ones(len(statements), np.int64), []
@@ -140,54 +173,8 @@ def _parts(
             hypotheses.append((x, y, given) if x < y else (y, x, given))
             shares.append(1.0)
         else:
-            parts = dict(parts_of(statement, table, linear=test != "auto"))
+            parts = dict(parts_of(statement, test.table, pairs_only=test.sets is not Sets.BY_PARTS))
             hypotheses += parts
             shares += parts.values()
             sizes[number] = len(parts)
-    return hypotheses, np.arange(len(statements)).repeat(sizes), np.array(shares)
-
-
-def _least(p: Array, owners: Array, count: int) -> Array:
-    least = np.full(count, np.nan)
-    np.fmin.at(least, owners, np.minimum(p, 1))
-    return least
-
-
-def _results(
-    statements: Sequence[Statement],
-    findings: Findings,
-    focuses: Sequence[Statement | None],
-    alpha: float,
-) -> tuple[IndependenceResult, ...]:
-    adjusted = holm(findings.p)
-    violated = (adjusted <= alpha).tolist()
-    p_values, p_adjusted = findings.p.tolist(), adjusted.tolist()
-    intervals: list[Any] = list(map(tuple, findings.interval.tolist()))
-    reasons: list[str | None] = [None] * len(statements)
-    for number, reason in findings.reasons.items():
-        p_values[number] = p_adjusted[number] = intervals[number] = None
-        reasons[number] = reason
-
-    def of_violations(details: dict[int, Any], otherwise: Any) -> list[Any]:
-        column = [otherwise] * len(statements)
-        for number, detail in details.items():
-            column[number] = detail if violated[number] else otherwise
-        return column
-
-    columns = (findings.method, findings.n, findings.statistic, findings.df)
-    return tuple(
-        map(
-            IndependenceResult,
-            statements,
-            *(column.tolist() for column in columns),
-            p_values,
-            p_adjusted,
-            findings.effect.tolist(),
-            intervals,
-            violated,
-            reasons,
-            of_violations(findings.patterns, None),
-            focuses,
-            of_violations(findings.drivers, ()),
-        )
-    )
+    return Hypotheses.of(hypotheses), np.arange(len(statements)).repeat(sizes), np.array(shares)

@@ -5,6 +5,7 @@ import io
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -13,12 +14,8 @@ import polars as pl
 from daglens._util.files import PathLike, detect_dialect, open_text
 from daglens._util.forks import polars_is_stalled
 from daglens.errors import DataError, LimitError, counted, quoted
-from daglens.kernels.engine import select, worth_compiling
-from daglens.kernels.tables.strings import find_fields
 from daglens.tables.matching import find_header
 from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, RawTable, totals_label
-from daglens.tables.typing.chunks import Chunk
-from daglens.tables.typing.packed_text import encode_fields
 from daglens.tables.typing.spellings import shown_decimal_mark
 
 _SAMPLE_LINES = 60
@@ -35,7 +32,6 @@ class _Dialect:
     width: int = 0
     header_lines: int = 0
     encoding: str | None = None
-    few_valued: frozenset[int] = frozenset()  # the columns that start like labels
 
     def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line it ends on."""
@@ -76,13 +72,11 @@ def read_delimited(path: PathLike, wanted: Sequence[str]) -> RawTable:
         header.insert(0, "")
     while len(header) > 1 and not header[-1] and body and len(body[0]) < len(header):
         header.pop()
-    few = (at for at, cells in enumerate(zip(*body, strict=False)) if len(set(cells)) <= 40)
     dialect = replace(
         dialect,
         width=len(header),
         header_lines=lines[at],
         encoding=encoding,
-        few_valued=frozenset(few),
     )
     decimal = shown_decimal_mark(list({cell for row in body for cell in row})[:5000])
     notices: list[str] = []
@@ -119,14 +113,9 @@ def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) ->
             if not (block := file.read(_BLOCK)):
                 text = _without_totals(dialect, text, notices)
             content = text.encode()
-            breaks = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
-            lines = range(line + 1, line + 1 + breaks + (not text.endswith("\n")))
-            yield (
-                _labels(dialect, content, lines, positions)
-                or _regular(dialect, content, line, positions)
-                or _irregular(dialect, text, line, positions, notices)
-            )
-            line += breaks
+            batch = _full_rows(dialect, content, line, positions)
+            yield batch or _row_by_row(dialect, text, line, positions, notices)
+            line += _count(content, "\n")
 
 
 def _without_totals(dialect: _Dialect, text: str, notices: list[str]) -> str:
@@ -139,48 +128,29 @@ def _without_totals(dialect: _Dialect, text: str, notices: list[str]) -> str:
     return text
 
 
-def _labels(
-    dialect: _Dialect, content: bytes, lines: range, positions: Sequence[int]
-) -> Batch | None:
-    """A large block of full rows whose wanted columns have few values. None for any other."""
-    has_quotes = dialect.quote.encode() in content
-    # A quoted separator shows as a stray quote in some column, so then all must be looked at.
-    columns = range(dialect.width) if has_quotes else positions
-    if dialect.escape or dialect.separator == " " or not dialect.few_valued.issuperset(columns):
-        return None
-    if not worth_compiling(len(content) / 50):
-        return None
-    text = np.frombuffer(content if content.endswith(b"\n") else content + b"\n", np.uint8)
-    offsets = np.empty(min(len(lines) * dialect.width, len(text)) + 1, np.int32)
-    if len(offsets) <= len(lines) * dialect.width or not select(find_fields, 0)(
-        text, ord(dialect.separator), dialect.width, offsets
-    ):
-        return None
-    chunks = {}
-    for column, (codes, texts) in zip(
-        columns, encode_fields(text, offsets, 1, dialect.width, columns) or (), strict=False
-    ):
-        if has_quotes:
-            texts = [t[1:-1] if len(t) > 1 and t[0] == t[-1] == dialect.quote else t for t in texts]
-            if dialect.quote in "".join(texts):
-                return None
-        chunks[column] = Chunk(codes, texts)
-    return Batch([chunks[at] for at in positions], lines) if chunks else None
+def _count(content: bytes, characters: str) -> int:
+    """`bytes.count`, many times quicker."""
+    text, found = np.frombuffer(content, np.uint8), characters.encode()
+    places = len(text) - len(found) + 1
+    matches = (text[at : at + places] == byte for at, byte in enumerate(found))
+    return int(np.count_nonzero(reduce(np.logical_and, matches)))
 
 
-def _regular(
+def _full_rows(
     dialect: _Dialect, content: bytes, line: int, positions: Sequence[int]
 ) -> Batch | None:
-    """A block in which each line is one full row, at Polars' speed. None for any other."""
-    content = content.rstrip(b"\n")
-    lines, separator = content.count(b"\n") + 1, dialect.separator.encode()
-    blank = separator * (dialect.width - 1)
+    """A block in which each line is one full row, at Polars' speed. None for any other.
+
+    Polars pads a short row without a word, and keeps the spaces that the csv module skips.
+    """
+    content = content.rstrip(b"\n") if content.endswith(b"\n\n") else content
+    lines = _count(content, "\n") + (not content.endswith(b"\n"))
     if (
-        dialect.escape
+        not content
+        or dialect.escape
         or polars_is_stalled()
-        or content.count(separator) != lines * (dialect.width - 1)
-        or b"\n" + blank + b"\n" in b"\n" + content + b"\n"
-        or separator + b" " in content
+        or _count(content, dialect.separator) != lines * (dialect.width - 1)
+        or (b" " in content and _count(content, dialect.separator + " "))
     ):
         return None
     try:
@@ -193,12 +163,16 @@ def _regular(
         )
     except pl.exceptions.PolarsError:
         return None
-    if frame.height != lines:
+    has_empty_row = (
+        all(frame.null_count().row(0))
+        and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    )
+    if frame.height != lines or has_empty_row:
         return None
     return Batch([frame.to_series(at) for at in positions], range(line + 1, line + 1 + lines))
 
 
-def _irregular(
+def _row_by_row(
     dialect: _Dialect, text: str, line: int, positions: Sequence[int], notices: list[str]
 ) -> Batch:
     """Any block, row by row: empty rows are skipped, and a row of the wrong length is named."""

@@ -34,7 +34,7 @@ _RANGE_LABEL = re.compile(r"[<>=≤≥_ ]*\d+([-_ .,]+\d+)*[-+_ ]*")
 
 @dataclass(frozen=True)
 class _PendingBatch:
-    load: Stored
+    data: Stored
     values: list[Any] | None
     counts: Stored | None
     locate: Locate
@@ -78,7 +78,7 @@ class ColumnBuilder:
             raise DataError(
                 f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
             ) from None
-        weights = counts() if counts else None
+        weights = None if counts is None else np.asarray(counts)
         if weights is not None and len(weights) != len(chunk.data):
             return len(chunk.data)
         self._total += len(chunk.data) if weights is None else float(weights.sum())
@@ -86,7 +86,7 @@ class ColumnBuilder:
         self._dates |= chunk.dates
         self._has_floats |= chunk.values is None
         if self._parser or self._identifier or chunk.values is None:
-            self._waiting.append(_PendingBatch(lambda: chunk.data, chunk.values, counts, locate))
+            self._waiting.append(_PendingBatch(chunk.data, chunk.values, counts, locate))
         else:
             self._waiting.append(
                 _PendingBatch(self.store.put(chunk.data), chunk.values, counts, locate)
@@ -184,7 +184,7 @@ class ColumnBuilder:
 
     def _encode_numbers(self, parser: spellings.NumberParser) -> None:
         for batch in self._waiting:
-            numbers = data = batch.load()
+            numbers = data = np.asarray(batch.data)
             if batch.values is not None:
                 found = [
                     math.nan if self._is_missing(v) else _number(v, parser) for v in batch.values
@@ -199,7 +199,9 @@ class ColumnBuilder:
                 raise self._stray_error(value, batch.locate(row))
             present = ~np.isnan(numbers)
             self._count_present(batch, present)
-            used = numbers[present if batch.counts is None else present & (batch.counts() > 0)]
+            used = numbers[
+                present if batch.counts is None else present & (np.asarray(batch.counts) > 0)
+            ]
             self._low = min(self._low, used.min(initial=math.inf))
             self._high = max(self._high, used.max(initial=-math.inf))
             self.encoded.append(self.store.put(numbers.copy()))  # never the user's own array
@@ -230,7 +232,7 @@ class ColumnBuilder:
         return tuple(levels)
 
     def _keep_codes(self, batch: _PendingBatch, lookup: list[int], levels: int) -> None:
-        codes = batch.load().copy()  # never the user's own array
+        codes = np.array(batch.data)  # never the user's own array
         if any(new != old for old, new in enumerate(lookup)):
             codes = np.array([*lookup, MISSING], code_type(levels)).take(codes)
         self._count_present(batch, codes >= 0)
@@ -238,7 +240,9 @@ class ColumnBuilder:
 
     def _count_present(self, batch: _PendingBatch, present: Array) -> None:
         self._present += float(
-            batch.counts() @ present if batch.counts else np.count_nonzero(present)
+            np.count_nonzero(present)
+            if batch.counts is None
+            else np.asarray(batch.counts) @ present
         )
 
 

@@ -15,11 +15,10 @@ import polars as pl
 
 from daglens._util.arrays import Array
 from daglens._util.forks import polars_is_stalled
-from daglens.kernels.engine import worth_compiling
 from daglens.tables.table import MAX_LEVELS, MISSING, code_type
-from daglens.tables.typing.packed_text import encode_fields
 
 _PEEK = 2_000
+_FEW_LABELS = 8
 _NEIGHBOURS = 131_072
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -50,8 +49,6 @@ class EncodingHints:
 
 def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
     """Raises TypeError for values that are neither labels, numbers nor dates."""
-    if isinstance(column, Chunk):
-        return column
     if isinstance(column, pl.Series):
         return _from_polars(column, hints)
     pandas = sys.modules.get("pandas")
@@ -79,27 +76,8 @@ def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
         return _from_numbers(series.to_numpy(float, na_value=np.nan), hints)
     if getattr(series.dtype, "storage", "") == "python":
         return _from_objects(np.asarray(series))
-    is_text = series.dtype.name in ("str", "string") and worth_compiling(len(series) / 50)
-    if is_text and (chunk := _from_arrow_text(series.array.__arrow_array__())):
-        return chunk
     codes, values = series.array.factorize()
     return _coded(codes, values.tolist())
-
-
-def _from_arrow_text(chunks: Any) -> Chunk | None:
-    """None where there are too many distinct strings for the quick way."""
-    text = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-    if str(text.type) != "large_string" or not len(text):
-        return None
-    _, offset_buffer, characters = text.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, 8 * text.offset)
-    used = np.frombuffer(characters, np.uint8)[offsets[0] : offsets[-1]]
-    if not (found := encode_fields(used, offsets - offsets[0], 0, 1, [0])):
-        return None
-    ((codes, values),) = found
-    if text.null_count:
-        codes[text.is_null().to_numpy(zero_copy_only=False)] = MISSING
-    return Chunk(codes, values)
 
 
 def _from_numpy(array: Array, hints: EncodingHints) -> Chunk:
@@ -180,6 +158,12 @@ def _from_text(series: pl.Series, hints: EncodingHints) -> Chunk:
     values = series.head(_PEEK).drop_nulls().unique()
     if len(values) > max(hints.most_levels, 200) and (numbers := _plain_numbers(series, hints)):
         return numbers
+    if len(values) <= _FEW_LABELS:  # comparing with each is several times quicker than hashing
+        codes = np.full(len(series), MISSING, np.int8)
+        for number, label in enumerate(values, 1):
+            codes += series.eq_missing(label).to_numpy().view(np.int8) * np.int8(number)
+        if np.count_nonzero(codes == MISSING) == series.null_count():
+            return Chunk(codes, values.to_list())
     coded = series.cast(pl.Enum(values), strict=False)
     if coded.null_count() > series.null_count():
         values = series.drop_nulls().unique()

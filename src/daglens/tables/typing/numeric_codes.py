@@ -25,7 +25,7 @@ class NumericProfile:
     @cached_property
     def _values(self) -> tuple[Array, Array]:
         """The distinct ones, and how often each occurs."""
-        first = self.first_batch()
+        first = np.asarray(self.first_batch)
         return np.unique(first[~np.isnan(first)], return_counts=True)
 
     def is_identifier(self, name: str) -> bool:

@@ -28,12 +28,6 @@ if TYPE_CHECKING:
     from daglens.tables.table import Column
 
 _STRENGTHS = ((0.5, "strong"), (0.3, "moderate"), (0.1, "weak"), (0.0, "very weak"))
-_METHOD_CAVEATS = {
-    "residual test": " So can a jagged effect of the conditioning variables, if rows are few.",
-    "Fisher z": " So can any curved effect, since partial correlation assumes straight lines.",
-    "chi-square": " So can sparse strata, which this textbook test misjudges.",
-    "G": " So can sparse strata, which this textbook test misjudges.",
-}
 
 
 def verdict_sentence(report: Report) -> str:
@@ -125,12 +119,12 @@ def caveat(report: Report) -> str:
     if report.violations:
         dropped = 1 - min(test.n for test in report.violations) / report.total
         holes = f" Tests that failed left out up to {percent(dropped)} of the rows as incomplete."
-        methods = {test.method.partition(",")[0] for test in report.violations}
+        caveats = sorted({test.caveat for test in report.violations if test.caveat})
         return (
             "A failure points to a missing arrow or hidden common cause, or an arrow the wrong way "
             "round. Clustered rows, a badly measured variable, or dropping incomplete rows can "
             "also make a true diagram fail."
-            + "".join(text for method, text in _METHOD_CAVEATS.items() if method in methods)
+            + "".join(f" So can {caveat}." for caveat in caveats)
             + holes * bool(dropped)
         )
     if any(test.p_value is not None for test in report.tests):

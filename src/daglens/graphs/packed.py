@@ -98,6 +98,11 @@ class Packed:
         numbers = np.arange(len(self.names), dtype=np.int32).view("V4").tolist()
         return dict(zip(self.names, numbers, strict=True))
 
+    @cached_property
+    def for_queries(self) -> tuple[dict[str, bytes], Array, Array]:
+        """All that `d_separated` needs, in one lookup."""
+        return self.codes, self.links, self.rules
+
     def mask(self, names: Collection[str]) -> Array:
         mask = np.zeros(self.size, bool)
         for node in self._numbers(names):  # quicker than indexing by a list, for the usual few

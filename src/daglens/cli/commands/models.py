@@ -175,8 +175,8 @@ def sample(
         with progress_bar("Sampling") as progress:
             samples.write_sample(m, rows, output, seed, evidence, settings, progress)
     else:
-        draws = Sampler(m, rows, seed, evidence, settings)
-        samples.write_delimited(map(draws.labelled, draws.blocks()), sys.stdout.buffer)
+        sampler = Sampler(m, rows, seed, evidence, settings)
+        samples.write_delimited(sampler.blocks(), sys.stdout.buffer)
     if save_model:
         dl.write_model(m, save_model)
 

@@ -32,12 +32,12 @@ def write_sample(
     if suffix not in _SEPARATORS or str(path).lower().endswith(".parquet.gz"):
         raise DaglensError(f"End the name {quoted(path)} in .csv, .csv.gz, .tsv or .parquet.")
     require_polars_threads("Writing a sample")
-    draws = Sampler(m, n, seed, given, do)
+    sampler = Sampler(m, n, seed, given, do)
 
     def frames() -> Iterator[pl.DataFrame]:
         done = 0
-        for block in draws.blocks():
-            yield draws.labelled(block)
+        for block in sampler.blocks():
+            yield block
             done += len(block)
             if progress:
                 progress(done, n)

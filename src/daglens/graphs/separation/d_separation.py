@@ -26,7 +26,9 @@ from daglens.kernels.graphs.search import separated_many, separated_one
 SeparationQuery = Sequence[Names]
 _LINKS_PER_CALL = 20_000_000  # a fraction of a second at worst: kernels do not see Ctrl-C
 _QUERIES_PER_CALL = 2_048
+_SIZED = frozenset([list, tuple, set, frozenset])
 _SIZES = struct.Struct("3i").pack
+_SINGLE_ENDS = [_SIZES(1, 1, size) for size in range(64)]
 
 
 def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
@@ -38,10 +40,8 @@ def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
     """
     # The usual question takes less time to answer than to validate, so it is tried first.
     try:
-        packed = g.packed
-        answer: int = unchecked[separated_one](
-            packed.links, packed.rules, _encode(packed.codes, x, y, given)
-        )
+        codes, links, rules = g.packed.for_queries
+        answer: int = unchecked[separated_one](links, rules, _encode(codes, x, y, given))
     except (AttributeError, KeyError, TypeError):
         answer = -1
     if answer < 0:
@@ -85,15 +85,13 @@ def separated_rows(g: Graph, names: Sequence[str], rows: Array) -> Array:
 
 def _encode(codes: dict[str, bytes], x: Any, y: Any, given: Any) -> bytes:
     """A query as `separated_many` reads it. Sizes come first, so that no iterator is used up."""
-    if isinstance(given, str):
-        given = (given,)
-    if isinstance(x, str) and isinstance(y, str):
-        query = _SIZES(1, 1, len(given)) + codes[x] + codes[y]
-        for name in given:  # quicker than `join`, for the usual few
+    if type(x) is str and type(y) is str and type(given) in _SIZED and len(given) < 64:
+        query = _SINGLE_ENDS[len(given)] + codes[x] + codes[y]  # the usual case, twice as fast
+        for name in given:
             query += codes[name]
         return query
-    x, y = ((end,) if isinstance(end, str) else end for end in (x, y))
-    return _SIZES(len(x), len(y), len(given)) + b"".join(map(codes.__getitem__, chain(x, y, given)))
+    sets = [(names,) if isinstance(names, str) else names for names in (x, y, given)]
+    return _SIZES(*map(len, sets)) + b"".join(map(codes.__getitem__, chain(*sets)))
 
 
 def _steps(g: Graph) -> int:

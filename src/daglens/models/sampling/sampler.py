@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from daglens._util.arrays import Array
-from daglens._util.forks import polars_is_stalled
 from daglens.errors import DaglensError, LimitError, NotExactError, quoted, require_whole
 from daglens.graphs.graph import Graph
 from daglens.models.inference.conditions import ConditionedModel, NamedValues, condition_on
@@ -41,13 +40,13 @@ def sample(
     >>> sample(m, 3, given={"Y": 2}).rows()
     [(1, 2), (1, 2), (1, 2)]
     """
-    draws = Sampler(m, n, seed, given, do)
-    if (size := n * draws.bytes_a_row) > MAX_FRAME_BYTES:
+    sampler = Sampler(m, n, seed, given, do)
+    if (size := n * sampler.bytes_a_row) > MAX_FRAME_BYTES:
         raise LimitError(
             f"These rows would take {size / 2**30:,.0f} GB, past the limit of "
             f"{MAX_FRAME_BYTES >> 30} GB. write_sample streams any number to a file."
         )
-    return draws.labelled(reduce(partial(pl.DataFrame.vstack, in_place=True), draws.blocks()))
+    return reduce(partial(pl.DataFrame.vstack, in_place=True), sampler.blocks())
 
 
 class Sampler:
@@ -78,28 +77,23 @@ class Sampler:
         )
         self._simulator = Simulator(model, graph.nodes, seed)
         self._lookups = {name: self._lookup(m, name) for name in self.names}
-        self._labelled_places: dict[int, tuple[pl.Enum, list[int]]] = {}
-        for at, kind in enumerate(self._lookups.values()):
-            if isinstance(kind, pl.Enum):
-                self._labelled_places.setdefault(id(kind), (kind, []))[1].append(at)
 
     @property
     def bytes_a_row(self) -> int:
-        return sum(1 if isinstance(kind, pl.Enum) else 8 for kind in self._lookups.values())
+        return sum(1 if isinstance(kind, pl.Series) else 8 for kind in self._lookups.values())
 
     def _lookup(self, m: Model, name: str) -> Any:
-        """An Enum for labels, the values of other states, or the type of a column of numbers."""
+        """The states by their codes, or else the type of a column of numbers."""
         if not (states := self._model.states.get(name)):
             return np.int64 if self._model.mechanisms[name].whole else np.float64
         if any(isinstance(state, str) for state in states):
-            return _enum(tuple(map(str, states)))
+            return _labels(tuple(map(str, states)))
         whole = all(isinstance(state, int) and abs(state) < 1 << 63 for state in states)
         return np.array(
             states, None if whole and (name in m.states or m.mechanisms[name].whole) else float
         )
 
     def blocks(self) -> Iterator[pl.DataFrame]:
-        """Labels are still codes in these."""
         if not (self._filters and self._rows):
             yield from self._simulator.rows(self._rows, self._frame)
             return
@@ -128,24 +122,6 @@ class Sampler:
             for name, value in self._filters.items()
         )
 
-    def labelled(self, frame: pl.DataFrame) -> pl.DataFrame:
-        if polars_is_stalled():
-            return pl.DataFrame(
-                [
-                    pl.Series(
-                        codes.name,
-                        np.array(kind.categories.to_list(), object)[codes.to_numpy()].tolist(),
-                        kind,
-                    )
-                    if isinstance(kind, pl.Enum)
-                    else codes
-                    for codes, kind in zip(frame, self._lookups.values(), strict=True)
-                ]
-            )
-        return frame.with_columns(
-            pl.nth(places).cat.to(kind) for kind, places in self._labelled_places.values()
-        )
-
     def _frame(self, block: SimulatedRows) -> pl.DataFrame:
         self._start(block)
         for name in self._simulator.names:
@@ -159,12 +135,10 @@ class Sampler:
             {name: self._values(name, c) for name, c in zip(self.names, columns, strict=True)}
         )
 
-    def _values(self, name: str, column: Array) -> Array:
+    def _values(self, name: str, column: Array) -> Any:
         kind = self._lookups[name]
-        if isinstance(kind, pl.Enum):
-            return column.astype(_code_type(len(self._model.states[name])), copy=False)
-        if isinstance(kind, np.ndarray):
-            return np.asarray(kind.take(column))
+        if isinstance(kind, pl.Series | np.ndarray):
+            return kind[column.astype(np.uint32)]
         if kind is np.int64:
             if np.abs(column).max(initial=0) > 2**53:
                 raise LimitError(f"{quoted(name)} passes 2^53, the limit for whole numbers.")
@@ -173,13 +147,8 @@ class Sampler:
 
 
 @lru_cache(4_096)
-def _enum(labels: tuple[str, ...]) -> pl.Enum:
-    return pl.Enum(labels)
-
-
-def _code_type(states: int) -> type[np.unsignedinteger]:
-    """What Polars holds an Enum in."""
-    return np.uint8 if states <= 255 else np.uint16 if states <= 65_535 else np.uint32
+def _labels(labels: tuple[str, ...]) -> pl.Series:
+    return pl.Series(labels, dtype=pl.Enum(labels))
 
 
 def _start(conditioned: ConditionedModel) -> tuple[EvidenceSampler, dict[str, Any]]:

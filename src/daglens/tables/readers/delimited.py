@@ -113,9 +113,10 @@ def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) ->
             if not (block := file.read(_BLOCK)):
                 text = _without_totals(dialect, text, notices)
             content = text.encode()
-            batch = _full_rows(dialect, content, line, positions)
+            breaks = _count(content, "\n")
+            batch = _full_rows(dialect, content, line, breaks, positions)
             yield batch or _row_by_row(dialect, text, line, positions, notices)
-            line += _count(content, "\n")
+            line += breaks
 
 
 def _without_totals(dialect: _Dialect, text: str, notices: list[str]) -> str:
@@ -137,14 +138,16 @@ def _count(content: bytes, characters: str) -> int:
 
 
 def _full_rows(
-    dialect: _Dialect, content: bytes, line: int, positions: Sequence[int]
+    dialect: _Dialect, content: bytes, line: int, breaks: int, positions: Sequence[int]
 ) -> Batch | None:
     """A block in which each line is one full row, at Polars' speed. None for any other.
 
     Polars pads a short row without a word, and keeps the spaces that the csv module skips.
     """
-    content = content.rstrip(b"\n") if content.endswith(b"\n\n") else content
-    lines = _count(content, "\n") + (not content.endswith(b"\n"))
+    if content.endswith(b"\n\n"):
+        content = content.rstrip(b"\n")
+        breaks = _count(content, "\n")
+    lines = breaks + (not content.endswith(b"\n"))
     if (
         not content
         or dialect.escape

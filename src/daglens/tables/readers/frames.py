@@ -7,16 +7,19 @@ from typing import Any
 
 import polars as pl
 
-from daglens._util.forks import require_polars_threads
+from daglens._util.forks import polars_is_stalled, require_polars_threads
 from daglens.errors import DataError
 from daglens.tables.readers.raw_table import Batch, RawTable, batch_rows
+from daglens.tables.typing.chunks import is_arrow_text
 
 SLICE_ROWS = 1 << 20
+_LONG = 30_000
 
 
 def read_frame(data: Any) -> RawTable:
     pandas = sys.modules.get("pandas")
     if isinstance(data, pl.LazyFrame):
+        require_polars_threads("Reading a lazy frame")
         return read_lazy_frame(data)
     if isinstance(data, Mapping) or (pandas and isinstance(data, pandas.DataFrame)):
         named = list(data.items())
@@ -38,12 +41,24 @@ def read_frame(data: Any) -> RawTable:
         )
     return RawTable(
         [str(name) for name, _ in named],
-        lambda positions: [Batch([named[position][1] for position in positions])],
+        lambda positions: [Batch(_with_polars_text([named[at][1] for at in positions]))],
     )
 
 
+def _with_polars_text(columns: list[Any]) -> list[Any]:
+    """Polars takes over pandas' long Arrow strings on all cores, and encodes them far quicker."""
+    text = {
+        str(at): column.array.__arrow_array__()
+        for at, column in enumerate(columns)
+        if is_arrow_text(column) and len(column) >= _LONG
+    }
+    if not text or len(set(map(len, text.values()))) > 1 or polars_is_stalled():
+        return columns
+    taken = pl.DataFrame(sys.modules["pyarrow"].table(text))
+    return [taken.get_column(str(at), default=column) for at, column in enumerate(columns)]
+
+
 def read_lazy_frame(frame: pl.LazyFrame) -> RawTable:
-    require_polars_threads("Reading Parquet or a lazy frame")
     header = frame.collect_schema().names()
     plan = frame.explain()
 

@@ -31,20 +31,21 @@ def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTa
         raise DataError(
             f"daglens does not read {suffix} files. Save {quoted(data)} as CSV or Parquet."
         )
-    if start.startswith(b"PAR1") and suffix != ".csv":
+    is_parquet = start.startswith(b"PAR1") and suffix != ".csv"
+    is_workbook = start.startswith(_WORKBOOK_STARTS)
+    if not (is_parquet or is_workbook or suffix in _LABELLED):
+        from daglens.tables.readers.delimited import read_delimited
+
+        return read_delimited(data, wanted)
+    require_polars_threads(f"Reading {quoted(data)}")
+    if is_parquet:
         return read_lazy_frame(
             pl.scan_parquet(path, glob=False, low_memory=True, hive_partitioning=False)
         )
-    if start.startswith(_WORKBOOK_STARTS):
+    if is_workbook:
         from daglens.tables.readers.spreadsheets import read_workbook
 
-        require_polars_threads("Reading a workbook")
         return read_workbook(data, wanted, options.sheet)
-    if suffix in _LABELLED:
-        from daglens.tables.readers.labelled import read_labelled
+    from daglens.tables.readers.labelled import read_labelled
 
-        require_polars_threads("Reading a Stata, SPSS or SAS file")
-        return read_labelled(data, suffix, options)
-    from daglens.tables.readers.delimited import read_delimited
-
-    return read_delimited(data, wanted)
+    return read_labelled(data, suffix, options)

@@ -20,9 +20,9 @@ from daglens.tables.options import (
     TableOptions,
 )
 from daglens.tables.store import Store, Stored
-from daglens.tables.table import MAX_LEVELS, MISSING, Column, code_type
+from daglens.tables.table import MAX_LEVELS, MISSING, Column
 from daglens.tables.typing import spellings
-from daglens.tables.typing.chunks import EncodingHints, to_chunk
+from daglens.tables.typing.chunks import EncodingHints, recoded, to_chunk
 from daglens.tables.typing.labels import label_of, merge_labels, natural_order
 from daglens.tables.typing.numeric_codes import NumericProfile
 
@@ -232,9 +232,7 @@ class ColumnBuilder:
         return tuple(levels)
 
     def _keep_codes(self, batch: _PendingBatch, lookup: list[int], levels: int) -> None:
-        codes = np.array(batch.data)  # never the user's own array
-        if any(new != old for old, new in enumerate(lookup)):
-            codes = np.array([*lookup, MISSING], code_type(levels)).take(codes)
+        codes = recoded(np.asarray(batch.data), lookup, levels)  # never the user's own array
         self._count_present(batch, codes >= 0)
         self.encoded.append(self.store.put(codes))
 

@@ -6,7 +6,7 @@ Working on distinct values keeps the careful, slow reading of labels off the row
 import itertools
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from daglens._util.forks import polars_is_stalled
 from daglens.tables.table import MAX_LEVELS, MISSING, code_type
 
 _PEEK = 2_000
-_FEW_LABELS = 8
+_FEW_LABELS = 16
 _NEIGHBOURS = 131_072
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -33,7 +33,9 @@ class Chunk:
     def tally(self, counts: Array | None) -> list[float]:
         """How often each of `values` occurs."""
         size = len(self.values or ())
-        if counts is None and size <= 16:  # a vectorised pass for each value beats one scatter
+        if (
+            counts is None and size <= _FEW_LABELS
+        ):  # a vectorised pass for each value beats one scatter
             return [int(np.count_nonzero(self.data == code)) for code in range(size)]
         return list(np.bincount(np.add(self.data, 1, dtype=np.intp), counts, size + 1)[1:].tolist())
 
@@ -65,6 +67,16 @@ def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
     return _from_objects(np.fromiter(column, object))
 
 
+def is_arrow_text(column: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return bool(
+        pandas
+        and isinstance(column, pandas.Series)
+        and isinstance(column.dtype, pandas.StringDtype)
+        and column.dtype.storage != "python"
+    )
+
+
 def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
     if series.dtype.name == "category":
         return Chunk(series.array.codes, series.dtype.categories.tolist(), declared_categories=True)
@@ -76,6 +88,9 @@ def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
         return _from_numbers(series.to_numpy(float, na_value=np.nan), hints)
     if getattr(series.dtype, "storage", "") == "python":
         return _from_objects(np.asarray(series))
+    if is_arrow_text(series):
+        encoded = series.array.__arrow_array__().dictionary_encode().combine_chunks()
+        return _coded(encoded.indices.fill_null(MISSING).to_numpy(), encoded.dictionary.to_pylist())
     codes, values = series.array.factorize()
     return _coded(codes, values.tolist())
 
@@ -96,6 +111,23 @@ def _from_numpy(array: Array, hints: EncodingHints) -> Chunk:
     return _from_objects(array.astype(object, copy=False))
 
 
+def recoded(codes: Array, lookup: Sequence[int], levels: int) -> Array:
+    """A new array, with `lookup[code]` for each code that is not MISSING."""
+    if all(new == old for old, new in enumerate(lookup)):
+        return codes.copy()
+    if max(len(lookup), levels) <= _FEW_LABELS:
+        return _codes(((new, codes == old) for old, new in enumerate(lookup)), len(codes))
+    return np.array([*lookup, MISSING], code_type(levels)).take(codes)
+
+
+def _codes(masks: Iterable[tuple[int, Array]], rows: int) -> Array:
+    """Each code on the rows of its mask, and MISSING on the others. No two masks share a row."""
+    codes = np.full(rows, MISSING, np.int8)
+    for code, mask in masks:
+        codes += mask.view(np.int8) * np.int8(code - MISSING)
+    return codes
+
+
 def _from_objects(array: Array) -> Chunk:
     """Neighbouring rows mostly share a few objects, whose addresses are far quicker to compare."""
     code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
@@ -109,13 +141,10 @@ def _from_objects(array: Array) -> Chunk:
         addresses = np.frombuffer(objects.tobytes(), np.intp)
         stride = len(objects) // 256 + 1
         common, rows = np.unique(addresses[::stride], return_index=True)
-        which = np.zeros(len(objects), np.int8)  # 0 for an object that is none of the common ones
-        for number, address in enumerate(common if len(common) < 64 else (), 1):
-            which += (addresses == address).view(np.int8) * np.int8(number)
-        np.append(MISSING, by_equality(objects[stride * rows])).astype(np.int32).take(
-            which, out=found, mode="clip"
-        )
-        rest = np.flatnonzero(which == 0)
+        masks = (addresses == each for each in common if len(common) < 64)
+        which = _codes(enumerate(masks), len(objects))
+        found[:] = np.append(by_equality(objects[stride * rows]), np.int32(MISSING)).take(which)
+        rest = np.flatnonzero(which == MISSING)
         found[rest] = by_equality(objects[rest])
     return _coded(codes, list(code_of))
 
@@ -154,16 +183,31 @@ def _from_polars(series: pl.Series, hints: EncodingHints) -> Chunk:
     raise TypeError
 
 
+def _few_labels(series: pl.Series) -> Chunk | None:
+    """One vectorised pass for each label, which beats a hash table. None if they are many.
+
+    Labels are compared by their 64-bit hashes, which two share once in 10^19.
+    """
+    hashes, rows_of = series.hash().to_numpy(), dict[Any, Array]()
+    if len(set(hashes[:100].tolist())) > _FEW_LABELS:
+        return None
+    left = np.ones(len(series), bool)
+    while left.any():
+        if len(rows_of) == _FEW_LABELS:
+            return None
+        row = int(left.argmax())
+        rows_of[series[row]] = rows = hashes == hashes[row]
+        left ^= rows
+    rows_of.pop(None, None)
+    return Chunk(_codes(enumerate(rows_of.values()), len(series)), list(rows_of))
+
+
 def _from_text(series: pl.Series, hints: EncodingHints) -> Chunk:
+    if chunk := _few_labels(series):
+        return chunk
     values = series.head(_PEEK).drop_nulls().unique()
     if len(values) > max(hints.most_levels, 200) and (numbers := _plain_numbers(series, hints)):
         return numbers
-    if len(values) <= _FEW_LABELS:  # comparing with each is several times quicker than hashing
-        codes = np.full(len(series), MISSING, np.int8)
-        for number, label in enumerate(values, 1):
-            codes += series.eq_missing(label).to_numpy().view(np.int8) * np.int8(number)
-        if np.count_nonzero(codes == MISSING) == series.null_count():
-            return Chunk(codes, values.to_list())
     coded = series.cast(pl.Enum(values), strict=False)
     if coded.null_count() > series.null_count():
         values = series.drop_nulls().unique()

@@ -63,7 +63,7 @@ def main():
                     edges = result and edges_in(result[1], found.nodes, peer)
                     scores[-1].append(distance(*edges, truth) if result else np.nan)
             cells = ["not done" if np.isnan(s) else f"{s:.1f}" for s in np.mean(scores, axis=0)]
-            limited = f" (sets to {oracle.max_given})" * oracle.limit_reached
+            limited = f" (sets to {oracle.max_given})" if oracle.limit_reached else ""
             common.print_row(
                 network.name, f"{rows:,}", len(network.graph.edges), f"{exact}{limited}", *cells
             )

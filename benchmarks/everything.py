@@ -196,7 +196,13 @@ class Lab:
 def table(title, jobs, inputs, prepare, only, memory=False):
     print()
     common.print_heading(
-        title, "small, ms", "large", "ten times", "growth", "job's growth", *["MB"] * memory
+        title,
+        "small, ms",
+        "large",
+        "ten times",
+        "growth",
+        "job's growth",
+        *(["MB"] if memory else []),
     )
     for name, (needed, job) in jobs.items():
         if not only or name in only:
@@ -206,7 +212,7 @@ def table(title, jobs, inputs, prepare, only, memory=False):
             peak = (
                 [f"{common.peak_megabytes(prepare(name, job, inputs[-1])):.0f}"]
                 if memory and times[-1] < 1
-                else [""] * memory
+                else ([""] if memory else [])
             )
             common.print_row(
                 name,

@@ -55,6 +55,8 @@ class ImpossibleEvidenceError(DaglensError):
 class NotExactError(DaglensError):
     """A question about a model that has no exact answer which daglens can find."""
 
+    clause = ""  # where the message is whole sentences: its cause alone, to go inside another
+
 
 @contextmanager
 def located_in(path: object) -> Iterator[None]:

@@ -1,10 +1,12 @@
 import pickle
 from itertools import pairwise
 
+import networkx as nx
 import pytest
 
 import daglens as dl
 
+import oracles
 from cases import error_from
 
 
@@ -68,3 +70,40 @@ def test_a_long_chain_needs_no_recursion():
     graph = dl.Graph(pairwise(names))
     assert not dl.d_separated(graph, names[0], names[-1])
     assert dl.d_separated(graph, names[0], names[-1], names[777])
+
+
+def test_the_plain_questions_agree_with_networkx(either_engine):
+    for seed in range(40):
+        graph = oracles.random_graph(seed, 7)
+        digraph = nx.DiGraph(graph.edges)
+        digraph.add_nodes_from(graph.nodes)
+        for name, other in zip(graph.nodes, graph.nodes[::-1], strict=True):
+            assert graph.parents(name) == set(digraph.predecessors(name))
+            assert graph.children([name, other]) == {*digraph[name], *digraph[other]}
+            assert graph.ancestors(name) == {name, *nx.ancestors(digraph, name)}
+            assert graph.descendants(name) == {name, *nx.descendants(digraph, name)}
+            joined = {end for pair in graph.bidirected if name in pair for end in pair}
+            assert graph.spouses(name) == joined - {name}
+            cut = graph.without_arrows(other)
+            assert cut == graph.replace(edges=[e for e in graph.edges if e[0] != other])
+            if name != other:
+                assert graph.descendants(name, avoiding=other) == cut.descendants(name)
+        order = graph.topological_order()
+        assert sorted(order) == sorted(graph.nodes)
+        assert all(order.index(a) < order.index(b) for a, b in graph.edges)
+
+
+def test_a_subgraph_keeps_what_belongs_to_its_variables():
+    graph = dl.parse_graph(
+        'a [exposure,pos="1,2"] c [latent,pos="0,0"] a -> b [beta=2] b -> c <-> a'
+    )
+    part = graph.subgraph(["b", "a"])
+    assert part == dl.parse_graph("a [exposure] a -> b")
+    assert (part.positions, part.edge_attributes) == (
+        {"a": (1, 2)},
+        {("a", "->", "b"): {"beta": "2"}},
+    )
+    assert graph.without_arrows("a", "b").edge_attributes == {}
+    assert ("a" in part, "c" in part) == (True, False)
+    with pytest.raises(dl.UnknownNameError, match='no variable "c"'):
+        part.ancestors("c")

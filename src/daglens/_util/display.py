@@ -20,7 +20,7 @@ class Displayable:
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
-        from daglens.views.plain import plain
+        from daglens.views.plain.convert import plain
 
         return dict(plain(self))
 

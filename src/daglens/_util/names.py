@@ -29,3 +29,8 @@ def require_disjoint(sets: Mapping[str, frozenset[str]]) -> None:
         if shared := sets[first] & sets[second]:
             names = listed(map(quoted, sorted(shared)))
             raise DaglensError(f"The sets overlap: {names} cannot be in both {first} and {second}.")
+
+
+def given_text(event: str, condition: str, bar: str = " | ") -> str:
+    """Such as "a | b", or just "a" where there is no condition."""
+    return f"{event}{bar}{condition}" if condition else event

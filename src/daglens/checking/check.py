@@ -83,12 +83,54 @@ def check(
     A true diagram is called contradicted with a chance of at most `alpha`, however many statements
     it implies. "Not contradicted" does not confirm a diagram: others imply the same statements.
 
-    `kind="local"` tests the local Markov statements, which can show what no pair does. `tiers`,
-    from early to late, and `forbidden` arrows bound the repairs.
+    Parameters
+    ----------
+    g
+        The diagram.
+    data
+        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+    alpha
+        The chance of calling a true diagram contradicted, over all the tests.
+    test
+        "auto" picks a calibrated test by the columns' types; "chi2", "g2" and "fisherz" are the
+        textbook tests.
+    counts
+        A column of whole-number frequencies.
+    types
+        A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
+    kind
+        "pairwise", or "local" for the local Markov statements, which can show what no pair does.
+    tiers
+        Groups of variables, from early to late. "*" stands for the rest. They bound the repairs.
+    forbidden
+        Arrows that are impossible, as (tail, head). "*" stands for any variable.
+    progress
+        Is called with how much is done, and of how much.
+    **reading
+        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
 
+    Returns
+    -------
+    Report
+        The verdict, each test, and on request the repairs and the power.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable has no column.
+    DataError
+        If the table cannot be read or used as it stands.
+
+    Examples
+    --------
     >>> data = {"a": [0, 1, 0, 1], "b": [0, 0, 1, 1], "n": [40, 10, 10, 40]}
     >>> check(Graph(nodes=["a", "b"]), data, counts="n").verdict
     'contradicted'
+
+    References
+    ----------
+    Holm (1979), A simple sequentially rejective multiple test procedure.
+    docs/methods.md, for the statements and the tests.
     """
     require_graph(g)
     require_level(alpha)
@@ -128,9 +170,39 @@ def repairs(g: Graph, data: Any, *arguments: Any, **options: Any) -> Repairs:
 
     They are suggestions from the same data, to be judged on subject knowledge.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    data
+        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+    *arguments
+        As for `check`.
+    **options
+        As for `check`; `tiers` and `forbidden` rule edits out.
+
+    Returns
+    -------
+    Repairs
+        A sequence of single edits, empty if the diagram is not contradicted.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable has no column.
+    DataError
+        If the table cannot be read or used as it stands.
+
+    Examples
+    --------
     >>> data = {"age": [0, 1, 0, 1], "bp": [0, 0, 1, 1], "n": [40, 10, 10, 40]}
     >>> best = repairs(Graph(nodes=["age", "bp"]), data, counts="n", forbidden=[("*", "age")])[0]
     >>> best.pair, best.graph.edges
     (('age', 'bp'), (('age', 'bp'),))
+
+    References
+    ----------
+    Akaike (1974), A new look at the statistical model identification, for the score.
+    docs/methods.md, for the search.
     """
     return check(g, data, *arguments, **options).repairs

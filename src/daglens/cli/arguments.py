@@ -80,12 +80,13 @@ def load_graph(argument: str, format: str | None = None) -> "Graph":
 
 def load_model(argument: str) -> "Model":
     from daglens.formats.models.files import parse_model, read_model
+    from daglens.graphs.graph import Graph
 
     try:
         return (parse_model if _is_text(argument) else read_model)(argument)
     except DaglensError:
         try:
-            is_graph = not hasattr(load_model_or_graph(argument), "graph") and (
+            is_graph = isinstance(load_model_or_graph(argument), Graph) and (
                 "->" in argument or "<-" not in argument
             )
         except DaglensError:
@@ -157,7 +158,7 @@ def _is_same_file(one: str, other: str) -> bool:
 
 
 def print_json(value: Any, limit: int | None = None) -> None:
-    from daglens.views.plain import plain
+    from daglens.views.plain.convert import plain
 
     sys.set_int_max_str_digits(0)  # counts of graphs and parameters can be enormous
     print(json.dumps(plain(value, limit), allow_nan=False))

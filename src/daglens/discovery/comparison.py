@@ -48,7 +48,8 @@ def compare(
             flipped.append(edge)
         else:
             shared.append(edge)
-            one_sided += [edge] * ((edge in compelled) != (pair in arrows))
+            if (edge in compelled) != (pair in arrows):
+                one_sided.append(edge)
     has_hidden = g.latent or g.bidirected or g.selected
     confounded = [pair for pair in found.values() if has_hidden and not separators(g, *pair)]
     extra = set(found.values()).difference(confounded)

@@ -92,8 +92,9 @@ class SearchRecord:
         a, b = sorted((arrow[0], justification.others[0]))
         apart, joined = self.triples.colliders[a, arrow[1], b]
         given = self.skeleton.given(a, b)
+        where = f" {self._given(given)}" if given else ""
         return (
             f"{tail} -> {head} <- {others[0]} is a collider: its ends show no dependence"
-            f"{f' {self._given(given)}' * bool(given)} (p = {apart:.2g}) until {head} is given "
+            f"{where} (p = {apart:.2g}) until {head} is given "
             f"(p = {joined:.2g})"
         )

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from daglens._util.display import Displayable
 from daglens.discovery.comparison import Comparison, compare
 from daglens.discovery.reasons import Reason, SearchRecord
 from daglens.errors import DaglensError, listed, unknown_name
 from daglens.graphs.equivalence.extension import completed
+from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
 from daglens.graphs.graph import Graph, Pair
 
 
@@ -22,13 +22,9 @@ class Stability:
 
 
 @dataclass(frozen=True, repr=False)
-class Discovery(Displayable):
+class Discovery(PartlyDirectedGraph):
     """Every pair is in sorted order, except that `directed` has tails first."""
 
-    nodes: tuple[str, ...]
-    directed: tuple[Pair, ...]
-    undirected: tuple[Pair, ...]
-    conflicts: tuple[Pair, ...]  # wanted both ways; undirected, unless knowledge settles them
     untested: tuple[Pair, ...]  # joined only because no test of them was possible
     alpha: float
     test: str
@@ -69,11 +65,6 @@ class Discovery(Displayable):
                 "arrows, or take the nearest DAG: --force (force=True in Python)."
             )
         return Graph(sorted([*self.directed, *arrows]), self.nodes)
-
-    def as_drawn(self) -> tuple[Graph, set[Pair]]:
-        """A DAG to lay out or write, and those of its arrows that stand for undirected edges."""
-        graph = self.member(force=True)
-        return graph, set(graph.edges).difference(self.directed)
 
     def compare(self, g: Graph) -> Comparison:
         """Against the class of `g`: a direction that no data could tell is no disagreement."""

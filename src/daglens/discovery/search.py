@@ -49,9 +49,62 @@ def discover(
     It assumes that no common cause is hidden and that no effects cancel. A `Graph` in place of the
     data answers by d-separation, and shows what a table without end would.
 
+    Parameters
+    ----------
+    data
+        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+    alpha
+        The level of each test. Lower gives fewer edges.
+    test
+        "auto" picks a calibrated test by the columns' types; "chi2", "g2" and "fisherz" are the
+        textbook tests.
+    counts
+        A column of whole-number frequencies.
+    types
+        A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
+    columns
+        The columns to use; by default all.
+    tiers
+        Groups of variables, from early to late. "*" stands for the rest.
+    required
+        Arrows that are known, as (tail, head).
+    forbidden
+        Arrows that are impossible, as (tail, head). "*" stands for any variable.
+    max_given
+        The largest conditioning sets to try; by default as large as some seconds allow.
+    resamples
+        Repeat on this many random halves of the rows, to give each edge's stability.
+    seed
+        For the resamples.
+    progress
+        Is called with how much is done, and of how much.
+    **reading
+        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+
+    Returns
+    -------
+    Discovery
+        The arrows and undirected edges, with `why` for each pair.
+
+    Raises
+    ------
+    DataError
+        If the table cannot be read or used as it stands.
+    DaglensError
+        If the tiers and the required and forbidden arrows contradict each other.
+    LimitError
+        If there are more than 3,000 columns.
+
+    Examples
+    --------
     >>> found = discover(Graph([("flu", "fever"), ("heat", "fever"), ("fever", "sweat")]))
     >>> found.directed
     (('fever', 'sweat'), ('flu', 'fever'), ('heat', 'fever'))
+
+    References
+    ----------
+    Colombo and Maathuis (2014), Order-independent constraint-based causal structure learning.
+    Meek (1995), Causal inference and causal explanation with background knowledge.
     """
     require_level(alpha)
     require_whole("max_given", 0 if max_given is None else max_given)

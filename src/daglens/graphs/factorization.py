@@ -8,6 +8,7 @@ from numbers import Integral
 
 from daglens._util.display import Displayable
 from daglens._util.latex import escape_latex
+from daglens._util.names import given_text
 from daglens.errors import DaglensError
 from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph
@@ -33,11 +34,38 @@ class Factorization(Displayable):
 def factorize(
     g: Graph, levels: int | Mapping[str, int] = 2, default_levels: int = 2
 ) -> Factorization:
-    """`levels` is one number for every variable, or a dict; those left out have `default_levels`.
+    """The joint distribution as a product of each variable given its parents.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    levels
+        How many values the variables have: one number for all, or a dict.
+    default_levels
+        For the variables that a dict leaves out.
+
+    Returns
+    -------
+    Factorization
+        The product as text and LaTeX, and its free parameters beside an unrestricted joint's.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If a number of levels is not a whole number from 1 up.
+
+    Examples
+    --------
     >>> found = factorize(Graph([("a", "b"), ("b", "c")]), levels={"b": 3})
     >>> found.text, found.parameters, found.joint_parameters
     ('P(a) P(b|a) P(c|b)', 8, 11)
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, section 3.2.
     """
     whole = explicit(g)
     chosen = dict(levels) if isinstance(levels, Mapping) else {}
@@ -57,7 +85,7 @@ def factorize(
         tuple(factors),
         sum(factor.parameters for factor in factors),
         math.prod(number**times for number, times in Counter(size.values()).items()) - 1,
-        " ".join(f"P({f.variable}{'|' * bool(f.parents)}{','.join(f.parents)})" for f in factors),
+        " ".join(f"P({given_text(f.variable, ','.join(f.parents), '|')})" for f in factors),
         r"\,".join(map(_latex_factor, factors)),
         tuple(sorted(whole.latent)),
     )

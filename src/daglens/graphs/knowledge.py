@@ -31,7 +31,8 @@ class Knowledge:
         A variable in no tier is free, except that a lone tier comes before all the rest.
         """
         groups = [name_set(tiers)] if isinstance(tiers, str) else list(map(name_set, tiers))
-        groups += [frozenset([ANY])] * (len(groups) == 1 and ANY not in groups[0])
+        if len(groups) == 1 and ANY not in groups[0]:
+            groups.append(frozenset([ANY]))
         tier: dict[str, int] = {}
         for number, group in enumerate(groups):
             for name in sorted(group):

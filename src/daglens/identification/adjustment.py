@@ -127,16 +127,53 @@ def adjustment_sets(
     include: Names = (),
     measured: Names | None = None,
 ) -> AdjustmentSets:
-    """The sets to adjust for: "minimal", "all", or the "optimal" one, which gives least variance.
+    """The sets to adjust for. The graph's adjusted marks play no part.
 
-    The exposure and outcome default to the graph's marks; its adjusted marks play no part. Each set
-    has all of `include`, and only variables in `measured` if that is given.
+    For each, P(y | do(x)) is the sum over z of P(y | x, z) P(z).
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    exposure
+        One name or several; by default the graph's exposure marks.
+    outcome
+        Likewise; by default its outcome marks.
+    kind
+        "minimal", "all", or the "optimal" one, which gives the least variance.
+    effect
+        "total", or "direct", which assumes linear effects.
+    include
+        Variables that each set must have.
+    measured
+        The only variables that may be used; by default all that are not latent.
+
+    Returns
+    -------
+    AdjustmentSets
+        A lazy iterator of sets. Where none exists it is false, and has a `reason`.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If there is no exposure or no outcome, or they overlap.
+
+    Examples
+    --------
     >>> graph = Graph([("age", "drug"), ("age", "stroke"), ("drug", "stroke"), ("gene", "stroke")])
     >>> [sorted(found) for found in adjustment_sets(graph, "drug", "stroke")]
     [['age']]
     >>> sorted(next(adjustment_sets(graph, "drug", "stroke", kind="optimal")))
     ['age', 'gene']
+
+    References
+    ----------
+    Shpitser, VanderWeele and Robins (2010), On the validity of covariate adjustment for estimating
+        causal effects.
+    Henckel, Perković and Maathuis (2022), Graphical criteria for efficient total effect estimation
+        via adjustment in causal linear models.
     """
     require_choice("kind", kind, ["minimal", "all", "optimal"])
     asked = Effect.of(g, exposure, outcome, effect, measured)
@@ -152,11 +189,43 @@ def check_adjustment(
     given: Names | None = None,
     effect: str = TOTAL,
 ) -> AdjustmentCheck:
-    """Whether adjusting for `given` gives the effect. Without `given`, the adjusted marks.
+    """Whether adjusting for a set gives the effect.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    exposure
+        One name or several; by default the graph's exposure marks.
+    outcome
+        Likewise; by default its outcome marks.
+    given
+        The set; by default the variables marked adjusted.
+    effect
+        "total", or "direct", which assumes linear effects.
+
+    Returns
+    -------
+    AdjustmentCheck
+        True if it does, with the reason, any open paths, and what adding would mend.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If there is no exposure or no outcome, or they overlap.
+
+    Examples
+    --------
     >>> graph = Graph([("drug", "bp"), ("bp", "stroke")])
     >>> check_adjustment(graph, "drug", "stroke", given="bp").reason
     'bp lies on the causal path drug -> bp -> stroke.'
+
+    References
+    ----------
+    Shpitser, VanderWeele and Robins (2010), On the validity of covariate adjustment for estimating
+        causal effects.
     """
     asked = Effect.of(g, exposure, outcome, effect)
     marked = g.adjusted - asked.exposure - asked.outcome

@@ -20,9 +20,38 @@ def front_door_sets(
     Such a set lies on every causal path, has no open back-door path from the exposure, and none to
     the outcome once the exposure is conditioned on.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    exposure
+        One name or several; by default the graph's exposure marks.
+    outcome
+        Likewise; by default its outcome marks.
+    measured
+        The only variables that may be used; by default all that are not latent.
+
+    Returns
+    -------
+    iterator of frozenset
+        Empty if the graph has a selected variable.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If there is no exposure or no outcome, or they overlap.
+
+    Examples
+    --------
     >>> graph = Graph([("smoke", "tar"), ("tar", "cancer")], bidirected=[("smoke", "cancer")])
     >>> list(front_door_sets(graph, "smoke", "cancer"))
     [frozenset({'tar'})]
+
+    References
+    ----------
+    Pearl (2009), Causality, 2nd edition, section 3.3.2.
     """
     return filter(None, search_front_doors(Effect.of(g, exposure, outcome, TOTAL, measured)))
 

@@ -29,12 +29,44 @@ def instruments(
 ) -> Iterator[Instrument]:
     """Each variable that is an instrument alone, or given some ancestors of it or of the outcome.
 
-    If any variable is an instrument given any set, one is found (van der Zander, Textor and
-    Liśkiewicz 2015). Using one needs more than the graph, such as linear or monotone effects.
+    If any variable is an instrument given any set, one is found. Using one needs more than the
+    graph, such as linear or monotone effects.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    exposure
+        One name or several; by default the graph's exposure marks.
+    outcome
+        Likewise; by default its outcome marks.
+    effect
+        "total", or "direct", which assumes linear effects.
+    measured
+        The only variables that may be used; by default all that are not latent.
+
+    Returns
+    -------
+    iterator of Instrument
+        Each has its `variable`, and the set that must be `given`.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        Unless there is one exposure and one outcome.
+
+    Examples
+    --------
     >>> graph = Graph([("lottery", "army"), ("army", "wage")], bidirected=[("army", "wage")])
     >>> [found.variable for found in instruments(graph, "army", "wage")]
     ['lottery']
+
+    References
+    ----------
+    van der Zander, Textor and Liśkiewicz (2015), Efficiently finding conditional instruments for
+        causal inference.
     """
     asked = Effect.of(g, exposure, outcome, effect, measured)
     if len(asked.exposure) > 1 or len(asked.outcome) > 1:

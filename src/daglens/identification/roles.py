@@ -26,8 +26,35 @@ def roles(
     A variable with none of these may be a descendant of a collider, the outcome, a mediator or the
     exposure; the first that applies is given.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    exposure
+        One name or several; by default the graph's exposure marks.
+    outcome
+        Likewise; by default its outcome marks.
+
+    Returns
+    -------
+    dict
+        From each other variable, in sorted order, to a tuple of its roles.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If there is no exposure or no outcome, or they overlap.
+
+    Examples
+    --------
     >>> roles(Graph([("z", "x"), ("x", "m"), ("m", "y"), ("p", "y")]), "x", "y")
     {'m': ('mediator',), 'p': ('precision variable',), 'z': ('instrument',)}
+
+    References
+    ----------
+    Cinelli, Forney and Pearl (2024), A crash course in good and bad controls.
     """
     effect = Effect.of(g, exposure, outcome)
     x, y = effect.exposure, effect.outcome

@@ -1,1 +1,6 @@
-"""Loops over arrays, each run by the interpreter or compiled from the same source."""
+"""Loops over arrays, each run by the interpreter or compiled from the same source.
+
+- engine: the mode, and the marks that make a function a kernel
+- compiler: the only module that imports numba
+- graphs/, tables/, models/: the kernels, by what they serve
+"""

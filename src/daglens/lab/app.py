@@ -30,7 +30,7 @@ from daglens.lab.checking_api import Workbench
 from daglens.lab.replies import failure
 from daglens.lab.simulator import api as simulating_api
 from daglens.lab.simulator.presets import PRESETS
-from daglens.views.plain import plain
+from daglens.views.plain.convert import plain
 
 MAX_UPLOAD_BYTES = 1 << 30
 MAX_REQUEST_BYTES = 16 << 20

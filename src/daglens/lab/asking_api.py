@@ -27,10 +27,6 @@ def _ends(graph: Graph) -> tuple[list[str], list[str], list[str]]:
     return sorted(graph.exposure), sorted(graph.outcome), sorted(given)
 
 
-def _unwrapped(text: str | list[str]) -> str:
-    return " ".join("".join(text).split())
-
-
 def paths(document: Document) -> dict[str, Any]:
     graph = graph_of(document)
     x, y, given = _ends(graph)
@@ -81,7 +77,7 @@ def _implications(graph: Graph) -> dict[str, Any]:
     return {
         "statements": [s.to_dict() | {"text": formula(s)} for s in shown[:_STATEMENTS]],
         "truncated": len(shown) > _STATEMENTS,
-        "note": none + _unwrapped(graph_text.inseparable_note(found.inseparable)),
+        "note": none + "".join(graph_text.inseparable_note(found.inseparable)),
         "code": about_graph(graph, call("implications", "g"), "implications"),
     }
 
@@ -92,7 +88,7 @@ def _factorisation(graph: Graph) -> dict[str, Any]:
     return {
         "formula": found.text,
         "note": f"With two values for each variable: {own} free parameters, against {joint} for an "
-        f"unrestricted joint. {_unwrapped(graph_text.hidden_note(found.hidden))}",
+        f"unrestricted joint. {''.join(graph_text.hidden_note(found.hidden))}",
         "code": about_graph(graph, call("factorize", "g"), "factorize"),
     }
 

@@ -166,7 +166,7 @@ def _report(report: Report) -> dict[str, Any]:
     repairs = report.repairs
     return {
         "verdict": report.verdict,
-        "summary": report_text.verdict_sentence(report).partition(": ")[2],
+        "summary": report_text.verdict_reason(report),
         "violations": [
             {
                 "pair": (min(test.statement.x), min(test.statement.y)),
@@ -190,7 +190,7 @@ def _report(report: Report) -> dict[str, Any]:
         ],
         "notes": [
             report_text.caveat(report),
-            *[repair_text.CAUTION] * bool(repairs),
+            *([repair_text.CAUTION] if repairs else []),
             *report_text.untestable_reasons(report)[:5],
             *report.notices,
         ],

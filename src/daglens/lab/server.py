@@ -20,7 +20,7 @@ from daglens.kernels.engine import compile_in_background
 from daglens.lab.app import make_app
 from daglens.lab.checking_api import Workbench
 from daglens.lab.drawing_api import opened
-from daglens.views.plain import plain
+from daglens.views.plain.convert import plain
 
 # A browser keeps the work by port, so the usual one brings it back.
 USUAL_PORT = 8642

@@ -1,1 +1,8 @@
-"""Bayesian networks and structural models: queries, fitting, sampling and independence."""
+"""Bayesian networks and structural models.
+
+- model: `Model`, a graph with a mechanism for each variable
+- mechanism, regression, language/: the three kinds of mechanism
+- tabulation: turns a finite mechanism into a table
+- values, linear_forms: exact numbers, and sums of noise terms
+- inference/, sampling/, fitting/, independence/: what is done with a model
+"""

@@ -1,6 +1,7 @@
 """Quantities that are linear in independent noise: the algebra of linear models."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -46,7 +47,7 @@ def standard_normal() -> NoiseTerm:
 
 @dataclass(frozen=True, eq=False)
 class LinearForm:
-    """`mean` plus each source times its weight. No weight is 0."""
+    """`mean` plus each noise term times its weight. No weight is 0."""
 
     mean: Number
     weights: dict[NoiseTerm, Number]
@@ -57,7 +58,7 @@ class LinearForm:
 
     @property
     def can_be_conditioned_on(self) -> bool:
-        """Whether `conditional_form` is exact for it."""
+        """Whether `conditioned_on` is exact for it."""
         return self.normal or len(self.weights) == 1
 
     def fits_floats(self) -> bool:
@@ -106,13 +107,20 @@ def covariance(first: Linear, second: Linear) -> Number:
     return sum(w * others[s] * s.variance for s, w in weights_of(first).items() if s in others)
 
 
-def conditional_form(quantity: Linear, seen: LinearForm, value: Number, variance: Number) -> Linear:
-    """`quantity` once `seen`, of that variance, is known to equal `value`.
+def conditioned_on(values: Mapping[str, Any], seen: LinearForm, value: Number) -> dict[str, Any]:
+    """Each of `values` once `seen` is known to equal `value`. A form f becomes
 
-    Exact if `seen` is normal or has one source: what is left is then independent of it.
+        f - cov(f, seen) / var(seen) * (seen - value)
+
+    which is exact if `seen` is normal or has one noise term: what is left is independent of it.
     """
-    shared = covariance(quantity, seen)
-    return plus(quantity, plus(seen, -value), -divided(shared, variance)) if shared else quantity
+    variance, surprise = covariance(seen, seen), plus(seen, -value)
+    return {
+        name: plus(form, surprise, -divided(shared, variance))
+        if (shared := covariance(form, seen))
+        else form
+        for name, form in values.items()
+    }
 
 
 def likelihood(seen: LinearForm, value: Number) -> tuple[float, bool]:

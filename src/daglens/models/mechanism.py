@@ -80,12 +80,13 @@ class TableError(DaglensError):
     """A fault in the probabilities of `variable`, in `row` if that is not None."""
 
     variable: str
+    problem: str
     row: int | None
 
     @classmethod
     def of(cls, variable: str, problem: str, row: int | None = None) -> "TableError":
         error = cls(f"The table of {quoted(variable)} {problem}")
-        error.variable, error.row = variable, row
+        error.variable, error.problem, error.row = variable, problem, row
         return error
 
 

@@ -88,7 +88,8 @@ class Model(Displayable):
             is_finite = self.finite.issuperset(mechanism.parents)
             if table and (is_finite or not self.faults.get(name)):
                 tables[name] = table
-                self.finite.update([name] * is_finite)
+                if is_finite:
+                    self.finite.add(name)
             if found := tables.get(name, mechanism).states:
                 states[name] = found
         self.may_fail = any(self.faults.values())

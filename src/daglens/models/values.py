@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from daglens._util.names import given_text
 from daglens.errors import printable
 
 Number = int | Fraction | float
@@ -138,7 +139,7 @@ def probability_text(event: Conditions, given: Conditions, do: Conditions | None
     after = ", ".join(
         filter(None, [conditions_text(given), f"do({conditions_text(do)})" if do else ""])
     )
-    return f"P({conditions_text(event)}{' | ' * bool(after)}{after})"
+    return f"P({given_text(conditions_text(event), after)})"
 
 
 def log_of(number: Number) -> float:

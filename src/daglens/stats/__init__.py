@@ -1,1 +1,7 @@
-"""Tests of independence, effect sizes and corrections. Nothing here knows a graph."""
+"""Statistics on a `Table`. Nothing here knows a graph.
+
+- hypotheses: what is to be tested
+- counting/, regression/: the two ways to summarise rows
+- independence/: the tests
+- covariance, effect_size, multiplicity: formulas that several share
+"""

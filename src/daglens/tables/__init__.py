@@ -1,1 +1,7 @@
-"""Files and data frames, read into typed and encoded columns."""
+"""Files and data frames, read into typed and encoded columns.
+
+- table: `Table`, which the rest of the library works from
+- load: from a user's data to a `Table`, through readers/ and then typing/
+- options, matching: what a user can say, and which column is which variable
+- store: keeps a large table on disk
+"""

@@ -67,6 +67,10 @@ def read_table(
     >>> table = read_table({"sex": ["f", "m", "f"], "age": [31.5, 47.0, None]})
     >>> table.columns["sex"].levels, table.complete_rows(["age"]).tolist()
     (('f', 'm'), [True, True, False])
+
+    References
+    ----------
+    docs/tables.md, for how columns are matched and typed.
     """
     chosen = None if columns is None else sorted(name_set(columns))
     options = TableOptions(counts, types, **reading)

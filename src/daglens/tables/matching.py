@@ -16,7 +16,7 @@ def loose(name: str) -> str:
         r"(?<=\d)[\W_]+(?=\d)", "|", unicodedata.normalize("NFKC", name).casefold().strip()
     )
     kept = "".join(c for c in folded if unicodedata.category(c)[0] in "LMN" or c in "+<>=|")
-    return kept + "-" * folded.endswith("-") or name
+    return f"{kept}-" if folded.endswith("-") else kept or name
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from html import escape
 from typing import Any
 
+from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
 from daglens.graphs.graph import Graph
 from daglens.graphs.separation.explain import Explanation
 from daglens.graphs.separation.separators import Separators
@@ -25,28 +26,22 @@ def notebook_html(result: Any) -> str:
 
 
 def _picture(result: Any) -> Drawing | None:
-    if hasattr(result, "as_drawn"):
-        return draw(result) if len(result.nodes) <= _MOST_NODES else None
-    graph = (
-        result.effect.graph
-        if isinstance(result, AdjustmentSets)
-        else getattr(result, "graph", result)
-    )
-    if (
-        not isinstance(graph, Graph)
-        or len(graph.nodes) > _MOST_NODES
-        or len(graph.all_edges) > 4 * _MOST_NODES
-    ):
-        return None
     match result:
-        case Graph():
-            return draw(graph)
-        case Explanation():
-            return draw_paths(graph, result.paths, result.given, result.truncated)
-        case AdjustmentCheck():
-            return draw_paths(graph, result.open_paths, result.given)
-        case AdjustmentSets():
-            return draw_paths(graph, result.open_paths, result.first(1)[0][0] if result else ())
-        case Separators(path=path) if path:
-            return draw_paths(graph, [path], path.opened_by)
+        case PartlyDirectedGraph() if len(result.nodes) <= _MOST_NODES:
+            return draw(result)
+        case Graph() if _is_small(result):
+            return draw(result)
+        case Explanation() if _is_small(result.graph):
+            return draw_paths(result.graph, result.paths, result.given, result.truncated)
+        case AdjustmentCheck() if _is_small(result.graph):
+            return draw_paths(result.graph, result.open_paths, result.given)
+        case AdjustmentSets() if _is_small(result.effect.graph):
+            adjusted = result.first(1)[0][0] if result else ()
+            return draw_paths(result.effect.graph, result.open_paths, adjusted)
+        case Separators() if _is_small(result.graph) and result.path:
+            return draw_paths(result.graph, [result.path], result.path.opened_by)
     return None
+
+
+def _is_small(graph: Graph) -> bool:
+    return len(graph.nodes) <= _MOST_NODES and len(graph.all_edges) <= 4 * _MOST_NODES

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 import daglens as dl
-from daglens.kernels.tables import contingency
 from daglens.stats.counting import count
 from daglens.stats.independence.shuffles import shuffled_tail
 
@@ -82,27 +81,6 @@ def test_more_strata_than_an_integer_can_number(either_engine):
     narrow = dl.independence_test(data, "x", "y", "group", types={"group": "categorical"})
     assert (wide.statistic, wide.df) == pytest.approx((narrow.statistic, narrow.df))
     assert [int(level) for _, level in wide.drivers[0].stratum] == patterns[:, 7].tolist()
-
-
-@pytest.mark.parametrize(
-    ("row", "column", "n"),
-    [
-        (1, 1, 2),
-        (3, 40, 100),
-        (97, 95, 100),
-        (2, 5, 10**6),
-        (300, 700, 5_000),
-        (9_990, 9_000, 10**4),
-    ],
-)
-def test_cell_moments_match_the_hypergeometric(row, column, n):
-    k = np.arange(min(row, column) + 1)
-    chance, expected = stats.hypergeom.pmf(k, n, row, column), row * column / n
-    term = 2 * (k * np.log(np.maximum(k, 1) / expected) - (k - expected))
-    slope = chance @ (term * (k - expected)) / (chance @ (k - expected) ** 2)
-    found = contingency.cell_moments(row, column, n)
-    assert found[0] == pytest.approx(chance @ term, rel=1e-3)
-    assert found[1] == pytest.approx(slope, rel=1e-3, abs=1e-3)
 
 
 def test_shuffled_tails_match_enumeration(either_engine):

@@ -133,3 +133,12 @@ def test_pandas_indexes():
     frame = pd.DataFrame({"v": ["a", "b"], "w": [2, 1]})
     assert decoded(frame.set_index("v")) == ["a", "b"]
     assert "different indexes" in error_from(decoded, {"v": frame.v, "w": frame.w.sort_values()})
+
+
+@pytest.mark.parametrize("rows", [300, 40_000])
+@pytest.mark.parametrize("labels", [1, 5, 16, 17, 300])
+def test_few_and_many_labels_read_back_as_they_were(rows, labels):
+    values = [f"label {k}" for k in np.random.default_rng(0).integers(labels, size=rows)]
+    values[150], values[-1] = None, "a late one"
+    for column in (pd.Series(values, dtype="string[pyarrow]"), pl.Series(values), values):
+        assert decoded({"v": column}) == values

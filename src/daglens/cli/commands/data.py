@@ -108,8 +108,9 @@ def check(
         print_json(report.to_dict() | ({"power": report.power} if power else {}))
     else:
         text = report_text.report_text(report, sys.maxsize) if show_all else str(report)
-        verdict, colon, rest = text.partition(":")
-        typer.echo(typer.style(verdict, fg=_COLOURS[report.verdict], bold=True) + colon + rest)
+        verdict = report.verdict.upper()
+        coloured = typer.style(verdict, fg=_COLOURS[report.verdict], bold=True)
+        typer.echo(text.replace(verdict, coloured, 1))
         if show_all and report.tests:
             print(f"\nAll tests:\n{report_text.all_tests(report)}")
         if power:

@@ -115,7 +115,7 @@ def adjust(
     Example:
       daglens adjust "drug <- age -> stroke; drug -> bp -> stroke" drug stroke --given bp
     """
-    from daglens.views.plain import plain
+    from daglens.views.plain.convert import plain
     from daglens.views.text.describe import describe
     from daglens.views.text.identification import roles_text
 
@@ -151,7 +151,7 @@ def equivalents(
     Example:
       daglens equivalents "a -> b -> c" --list
     """
-    from daglens.views.plain import plain
+    from daglens.views.plain.convert import plain
     from daglens.views.text.graphs import MORE
 
     g = load_graph(graph)
@@ -171,7 +171,8 @@ def equivalents(
         print("\nThe ways to orient the loose edges:")
         for edges in members:
             print("  " + "; ".join(f"{a} -> {b}" for a, b in edges if frozenset((a, b)) in loose))
-        print(MORE * truncated, end="\n" * truncated)
+        if truncated:
+            print(MORE)
 
 
 def factorize(

@@ -161,6 +161,7 @@ def sample(
     refuse_overwriting([output, save_model], model)
     from daglens.formats.models import samples
     from daglens.formats.models.files import format_of_file
+    from daglens.formats.tables import write_delimited
     from daglens.models.sampling.sampler import Sampler
 
     if save_model:
@@ -176,7 +177,7 @@ def sample(
             samples.write_sample(m, rows, output, seed, evidence, settings, progress)
     else:
         sampler = Sampler(m, rows, seed, evidence, settings)
-        samples.write_delimited(sampler.blocks(), sys.stdout.buffer)
+        write_delimited(sampler.blocks(), sys.stdout.buffer)
     if save_model:
         dl.write_model(m, save_model)
 

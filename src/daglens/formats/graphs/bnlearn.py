@@ -2,6 +2,7 @@
 
 import re
 
+from daglens._util.names import given_text
 from daglens.errors import quoted
 from daglens.formats.graphs.draft import Draft, refuse
 from daglens.graphs.graph import Graph
@@ -41,6 +42,6 @@ def write(graph: Graph) -> str:
             raise refuse(f"the name {quoted(name)}", "A bnlearn model string")
     families = graph.families().items()
     return (
-        "".join(f"[{name}{'|' * bool(parents)}{':'.join(parents)}]" for name, parents in families)
+        "".join(f"[{given_text(name, ':'.join(parents), '|')}]" for name, parents in families)
         + "\n"
     )

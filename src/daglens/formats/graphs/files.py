@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from daglens._util.files import PathLike, ending_of, read_text, write_text
 from daglens._util.parsing import as_typed
@@ -21,10 +20,8 @@ from daglens.formats.graphs import (
     tetrad,
 )
 from daglens.formats.graphs.draft import refuse
+from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
 from daglens.graphs.graph import MARKS, Graph, require_graph
-
-if TYPE_CHECKING:
-    from daglens.discovery.result import Discovery
 
 MAX_GRAPH_BYTES = 256 << 20
 
@@ -83,8 +80,33 @@ _RECOGNISERS: dict[str, Callable[[str], object]] = {
 def parse_graph(text: str, format: str | None = None) -> Graph:
     """Read a graph from text, in the format that the text shows unless one is named.
 
+    Parameters
+    ----------
+    text
+        The text itself.
+    format
+        "dagitty", "dagitty-old", "dot", "tetrad", "bnlearn", "ggdag", "edges" or "matrix".
+
+    Returns
+    -------
+    Graph
+        With any marks, positions and attributes.
+
+    Raises
+    ------
+    ParseError
+        If the text cannot be read. It gives the line and column.
+    CycleError
+        If the arrows close a loop.
+
+    Examples
+    --------
     >>> parse_graph("rain -> mud <- pipe") == parse_graph("mud ~ rain + pipe")
     True
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
     """
     text = as_typed(text, "parse_graph")
     if call := _R_CALL.fullmatch(text):
@@ -100,7 +122,42 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
 
 
 def read_graph(path: PathLike, format: str | None = None) -> Graph:
-    """Read a graph from a file, plain or gzipped."""
+    """Read a graph from a file, plain or gzipped.
+
+    Parameters
+    ----------
+    path
+        The file.
+    format
+        As for `parse_graph`; by default the one that the text shows.
+
+    Returns
+    -------
+    Graph
+        With any marks, positions and attributes.
+
+    Raises
+    ------
+    DaglensError
+        If the file cannot be opened, or is past the limit of 256 MB.
+    ParseError
+        If the text cannot be read. It gives the line and column.
+    CycleError
+        If the arrows close a loop.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "study.dagitty")
+    ...     _ = path.write_text("dag { rain -> mud }")
+    ...     read_graph(path).edges
+    (('rain', 'mud'),)
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
+    """
     text = read_text(path, MAX_GRAPH_BYTES)
     with located_in(path):
         return parse_graph(text, format or format_by_name(path))
@@ -111,17 +168,43 @@ def format_by_name(path: PathLike) -> str | None:
     return "edges" if ending_of(path) in (".csv", ".tsv") else None
 
 
-def format_graph(g: "Graph | Discovery", format: str = "dagitty") -> str:
+def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str:
     """The graph as text.
 
     What would change an answer is never dropped: an edge, a name, or a latent or selected mark that
     the format cannot hold is refused. Other marks and positions are left out with a logged warning.
+
+    Parameters
+    ----------
+    g
+        A diagram, or what `discover` found.
+    format
+        "dagitty", "dagitty-old", "dot", "tetrad", "bnlearn", "ggdag", "edges", "matrix", "mermaid"
+        or "tikz".
+
+    Returns
+    -------
+    str
+        The text.
+
+    Raises
+    ------
+    DaglensError
+        If the format cannot hold the graph.
+
+    Examples
+    --------
+    >>> format_graph(Graph([("rain", "mud")]), "bnlearn")
+    '[rain][mud|rain]\\n'
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
     """
     require_choice("format", format, FORMATS)
-    if not isinstance(g, Graph) and hasattr(g, "as_drawn"):
+    if isinstance(g, PartlyDirectedGraph):
         require_partial_format(format)
         return _PARTIAL_WRITERS[format](*g.as_drawn())
-    g = cast(Graph, g)
     require_graph(g)
     for mark in ("latent", "selected"):
         if getattr(g, mark) and mark not in FORMATS[format].holds:
@@ -150,8 +233,40 @@ def require_partial_format(format: str) -> None:
         )
 
 
-def write_graph(g: "Graph | Discovery", path: PathLike, format: str | None = None) -> None:
-    """Save a graph, in the format that the file's name shows unless one is named."""
+def write_graph(g: Graph | PartlyDirectedGraph, path: PathLike, format: str | None = None) -> None:
+    """Save a graph, in the format that the file's name shows unless one is named.
+
+    Parameters
+    ----------
+    g
+        A diagram, or what `discover` found.
+    path
+        The file. A name that ends in .gz is gzipped.
+    format
+        As for `format_graph`.
+
+    Returns
+    -------
+    None
+        The file appears whole or not at all.
+
+    Raises
+    ------
+    DaglensError
+        If no format is clear, it cannot hold the graph, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_graph(Graph([("rain", "mud")]), path := pathlib.Path(folder, "study.dot"))
+    ...     read_graph(path).edges
+    (('rain', 'mud'),)
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
+    """
     write_text(path, format_graph(g, format or format_of_file(path)))
 
 

@@ -13,6 +13,32 @@ def to_networkx(g: Graph) -> Any:
 
     Each `a <-> b` becomes a latent parent of both with `bidirected=True`, so that networkx's own
     algorithms take account of it.
+
+    Parameters
+    ----------
+    g
+        The diagram.
+
+    Returns
+    -------
+    networkx.DiGraph
+        A plain DAG.
+
+    Raises
+    ------
+    DaglensError
+        If `g` is not a `Graph`.
+    ImportError
+        If networkx is not installed.
+
+    Examples
+    --------
+    >>> sorted(to_networkx(Graph(bidirected=[("a", "b")])).edges)
+    [('U(a,b)', 'a'), ('U(a,b)', 'b')]
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
     """
     import networkx
 
@@ -29,7 +55,35 @@ def to_networkx(g: Graph) -> Any:
 
 
 def from_networkx(graph: Any) -> Graph:
-    """The inverse of `to_networkx`. Nodes are named by `str`; pgmpy's `latents` are kept."""
+    """The inverse of `to_networkx`. Nodes are named by `str`; pgmpy's `latents` are kept.
+
+    Parameters
+    ----------
+    graph
+        A networkx DiGraph, or a pgmpy DAG.
+
+    Returns
+    -------
+    Graph
+        With the marks and positions that the nodes' attributes give.
+
+    Raises
+    ------
+    DaglensError
+        If it is no networkx graph, or has an undirected edge.
+    CycleError
+        If the arrows close a loop.
+
+    Examples
+    --------
+    >>> import networkx
+    >>> from_networkx(networkx.DiGraph([(1, 2)])).edges
+    (('1', '2'),)
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
+    """
     if not hasattr(graph, "is_directed"):
         raise DaglensError(f"Expected a networkx graph, not a {type(graph).__name__}.")
     if len(set(map(str, graph))) < len(graph):

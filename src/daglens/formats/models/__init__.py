@@ -1,1 +1,7 @@
-"""."""
+"""Models as text.
+
+- files: the public calls, which choose a format
+- draft: what the readers of networks fill in
+- bif, hugin, xmlbif, model_json: a format each
+- samples: simulated rows, streamed to a file
+"""

@@ -5,7 +5,7 @@ Nearly all of a file is rows of numbers, so it is cut up by patterns and not by 
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
@@ -26,7 +26,6 @@ _TYPE = re.compile(rf"(?i)\btype\s+discrete\s*(?:\[\s*(\d{{1,9}})\s*\])?\s*\{{({
 _PROPERTY = re.compile(rf'{_QUOTED}|((?:^|(?<=;))\s*+property\b(?:[^;"]++|{_QUOTED})*+;)')
 _FAMILY = re.compile(rf'(?s)\(((?:[^|"]++|{_QUOTED})*+)(?:\|(.*))?')
 _START = re.compile(r"(?im)^[ \t\ufeff]*+(network|variable)\b[^{}\n<=~]*+\s*+\{")
-_ROW = re.compile(r"\(([^)]*+)\)([^;]*+);")
 _ENTRY = re.compile(
     rf'(?i)[\s;]*+(?P<start>(?P<word>table|default)\b|\((?P<labels>(?:[^()"]++|{_QUOTED})*+)\))?'
     r"(?P<numbers>[^;()]++)(?:;|\Z)"
@@ -116,80 +115,67 @@ def _family(draft: NetworkDraft, block: re.Match[str]) -> list[str]:
 
 
 def _define(draft: NetworkDraft, block: re.Match[str]) -> None:
+    """A row comes from its labelled entry, or else from a `table`, or else from the `default`."""
     name, *parents = _family(draft, block)
-    shape = draft.shape(name, parents, block.start(1))
-    body, states = _without_properties(block[3]), [draft.states[parent] for parent in parents]
+    height, width = draft.shape(name, parents, block.start(1))
+    offset = block.start(3)
+    entries = list(_each_entry(draft, name, _without_properties(block[3]), offset))
 
-    def by_entry() -> tuple[Array, Array]:
-        return _entries(draft, name, parents, shape, body, block.start(3))
+    def place(entry: re.Match[str]) -> int:
+        return offset + entry.start("start" if entry["start"] else "numbers")
 
-    rows = _plain_rows(body if parents else body.replace("table", "()", 1), states, shape)
+    def numbers(entry: re.Match[str], count: int) -> Array:
+        return draft.numbers(name, entry["numbers"], offset + entry.start("numbers"), count)
+
+    row_of = _usual_labels(draft, parents) if len(entries) >= height > 1 else {}
+    labelled: dict[int, re.Match[str]] = {}
+    rows, rest, has_table = np.empty((height, width)), None, False
+    for entry in entries:
+        if (labels := entry["labels"]) is not None:
+            if (row := row_of.get(labels)) is None:
+                row = _row_number(draft, name, parents, labels, place(entry))
+            if labelled.setdefault(row, entry) is not entry:
+                raise draft.error(place(entry), f"the table of {quoted(name)} has this row twice.")
+            continue
+        is_table = (entry["word"] or "table").lower() == "table"
+        # In a `table` the variable's own state changes slowest.
+        found = numbers(entry, rows.size if is_table else width).reshape(width, -1).T
+        if not has_table:
+            rows[:], rest, has_table = found, entry, is_table
+    if labelled:
+        found = _all_at_once([entry["numbers"] for entry in labelled.values()])
+        if found.shape != (len(labelled), width):  # one at a time, which finds the fault
+            found = np.array([numbers(entry, width) for entry in labelled.values()])
+        rows[list(labelled)] = found
+    if rest is None and len(labelled) < height:
+        raise draft.error(offset - 1, _absent_row(draft, name, parents, labelled))
     draft.define(
-        name,
-        parents,
-        by_entry()[0] if rows is None else rows,
-        block.start(1),
-        lambda row: int(by_entry()[1][row]),
+        name, parents, rows, block.start(1), lambda row: place(labelled.get(row, rest or block))
     )
 
 
-def _plain_rows(body: str, states: Sequence[list[str]], shape: tuple[int, int]) -> Array | None:
-    """The usual case, in bulk: one labelled row for each combination. None for anything else."""
-    pieces = _ROW.split(body)
-    if len(pieces) != 3 * shape[0] + 1 or "".join(pieces[::3]).strip():
-        return None
-    row_of = dict(zip(map(", ".join, itertools.product(*states)), itertools.count()))
+def _usual_labels(draft: NetworkDraft, parents: Sequence[str]) -> dict[str, int]:
+    """Each row's number, by its labels as nearly every tool spells them."""
+    combinations = itertools.product(*(draft.states[parent] for parent in parents))
+    return dict(zip(map(", ".join, combinations), itertools.count()))
+
+
+def _all_at_once(rows: Sequence[str]) -> Array:
+    """Empty, unless all the rows are numbers and of one length."""
+    lines = ";".join(rows).replace(",", " ").split(";")
     try:
-        lines = dict(zip(map(row_of.__getitem__, pieces[1::3]), pieces[2::3], strict=True))
-        text = ";".join(map(lines.__getitem__, range(shape[0]))).replace(",", " ").split(";")
-        numbers = (
-            np.array(list(map(str.split, text)), float)
-            if shape[0] * shape[1] < 40
-            else np.loadtxt(text, comments=None, ndmin=2)
-        )
-    except (KeyError, ValueError):
-        return None
-    return numbers if numbers.shape == shape else None
+        return np.loadtxt(lines, comments=None, ndmin=2) if lines[0].strip() else np.empty(0)
+    except ValueError:
+        return np.empty(0)
 
 
-def _entries(
-    draft: NetworkDraft,
-    name: str,
-    parents: Sequence[str],
-    shape: tuple[int, int],
-    body: str,
-    offset: int,
-) -> tuple[Array, Array]:
-    """A table's rows, and where each stands in the file."""
-    rows, places, default = np.empty(shape), np.full(shape[0], -1), None
-    codes = [{state: code for code, state in enumerate(draft.states[p])} for p in parents]
-    labelled: set[int] = set()
-    for entry in _each_entry(draft, name, body, offset):
-        at = offset + (entry.start("start") if entry["start"] else entry.start("numbers"))
-        text, word = entry["numbers"], (entry["word"] or "").lower()
-        whole = word == "table" or not entry["start"]
-        numbers = draft.numbers(
-            name, text, offset + entry.start("numbers"), rows.size if whole else shape[1]
-        )
-        if word == "default":
-            default = numbers, at
-        elif whole:  # here the variable's own state changes slowest
-            free = places < 0
-            rows[free], places[free] = numbers.reshape(shape[::-1]).T[free], at
-        else:
-            row = _row_number(draft, name, parents, codes, entry["labels"], at)
-            if row in labelled:
-                raise draft.error(at, f"the table of {quoted(name)} has this row twice.")
-            labelled.add(row)
-            rows[row], places[row] = numbers, at
-    if (absent := places < 0).any():
-        if default is None:
-            cell = np.unravel_index(absent.argmax(), list(map(len, codes)) or 1)
-            which = {p: draft.states[p][code] for p, code in zip(parents, cell, strict=False)}
-            problem = f"has no row for {conditions_text(which)}" if parents else "is empty"
-            raise draft.error(offset - 1, f"the table of {quoted(name)} {problem}.")
-        rows[absent], places[absent] = default
-    return rows, places
+def _absent_row(
+    draft: NetworkDraft, name: str, parents: Sequence[str], present: Container[int]
+) -> str:
+    combinations = itertools.product(*(draft.states[parent] for parent in parents))
+    absent = next(states for row, states in enumerate(combinations) if row not in present)
+    which = conditions_text(dict(zip(parents, absent, strict=True)))
+    return f"the table of {quoted(name)} {f'has no row for {which}' if parents else 'is empty'}."
 
 
 def _each_entry(draft: NetworkDraft, name: str, body: str, offset: int) -> Iterator[re.Match[str]]:
@@ -203,27 +189,20 @@ def _each_entry(draft: NetworkDraft, name: str, body: str, offset: int) -> Itera
         yield entry
 
 
-def _row_number(
-    draft: NetworkDraft,
-    name: str,
-    parents: Sequence[str],
-    codes: Sequence[dict[str, int]],
-    text: str,
-    at: int,
-) -> int:
+def _row_number(draft: NetworkDraft, name: str, parents: Sequence[str], text: str, at: int) -> int:
     labels = [_one_word(text)] if len(parents) == 1 and "," not in text else _words(text)
     if len(labels) != len(parents):
         needs = listed(map(quoted, parents)) or "no parent"
         raise draft.error(at, f"a row in the table of {quoted(name)} needs a state for {needs}.")
     row = 0
-    for parent, known, label in zip(parents, codes, labels, strict=True):
-        if label not in known:
+    for parent, label in zip(parents, labels, strict=True):
+        if label not in (known := draft.states[parent]):
             raise draft.error(
                 at,
                 f"in the table of {quoted(name)}, {quoted(parent)} has no state {quoted(label)}. "
                 f"It has {listed(map(quoted, known))}.",
             )
-        row = row * len(known) + known[label]
+        row = row * len(known) + known.index(label)
     return row
 
 

@@ -117,7 +117,7 @@ class NetworkDraft:
         except TableError as error:
             offset, find_row = self._table_at[error.variable]
             at = offset if error.row is None else find_row(error.row)
-            raise self.error(at, f"t{str(error)[1:]}") from None
+            raise self.error(at, f"the table of {quoted(error.variable)} {error.problem}") from None
 
 
 def _word_at(text: str, number: int) -> int:

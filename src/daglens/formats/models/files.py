@@ -45,8 +45,34 @@ FORMATS = {
 def parse_model(text: str, format: str | None = None) -> Model:
     """Read a model from text: the model language, BIF, XMLBIF, Hugin NET or daglens's JSON.
 
+    Parameters
+    ----------
+    text
+        The text itself.
+    format
+        "text" (the model language), "bif", "xmlbif", "net" or "json"; by default the one that the
+        text shows.
+
+    Returns
+    -------
+    Model
+        With its graph.
+
+    Raises
+    ------
+    ParseError
+        If the text cannot be read, or its probabilities are none. It gives the line.
+    LimitError
+        If a table is too large.
+
+    Examples
+    --------
     >>> parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)").states["Y"]
     (0, 1, 2)
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
     """
     typed = as_typed(text, "parse_model")
     require_choice("format", format := format or format_of_text(typed), FORMATS)
@@ -58,7 +84,42 @@ def format_of_text(text: str) -> str:
 
 
 def read_model(path: PathLike, format: str | None = None) -> Model:
-    """Read a model from a file, plain or gzipped."""
+    """Read a model from a file, plain or gzipped.
+
+    Parameters
+    ----------
+    path
+        The file.
+    format
+        As for `parse_model`.
+
+    Returns
+    -------
+    Model
+        With its graph.
+
+    Raises
+    ------
+    DaglensError
+        If the file cannot be opened, or is past the limit of 256 MB.
+    ParseError
+        If the text cannot be read, or its probabilities are none. It gives the line.
+    LimitError
+        If a table is too large.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "coin.model")
+    ...     _ = path.write_text("coin <- Bernoulli(1/2)")
+    ...     read_model(path).states["coin"]
+    (0, 1)
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
+    """
     text = read_text(path, MAX_MODEL_BYTES)
     if format is None and (format := format_of_text(text)) == "text":
         format = {".bif": "bif", ".net": "net"}.get(ending_of(path), format)
@@ -67,14 +128,74 @@ def read_model(path: PathLike, format: str | None = None) -> Model:
 
 
 def format_model(m: Model, format: str | None = None) -> str:
-    """The model as text: by default in the model language if it was written so, else as JSON."""
+    """The model as text: by default in the model language if it was written so, else as JSON.
+
+    Parameters
+    ----------
+    m
+        The model.
+    format
+        "text" (the model language), "bif", "xmlbif", "net" or "json".
+
+    Returns
+    -------
+    str
+        The text.
+
+    Raises
+    ------
+    DaglensError
+        If the format cannot hold the model.
+
+    Examples
+    --------
+    >>> "table 0.5, 0.5;" in format_model(parse_model("coin <- Bernoulli(1/2)"), "bif")
+    True
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
+    """
     require_model(m)
     require_choice("format", format := format or ("json" if m.text is None else "text"), FORMATS)
     return FORMATS[format].write(m)
 
 
 def write_model(m: Model, path: PathLike, format: str | None = None) -> None:
-    """Save a model, in the format that the file's name shows. A name in .gz is gzipped."""
+    """Save a model, in the format that the file's name shows. A name in .gz is gzipped.
+
+    Parameters
+    ----------
+    m
+        The model.
+    path
+        The file. A name that ends in .gz is gzipped.
+    format
+        As for `format_model`.
+
+    Returns
+    -------
+    None
+        The file appears whole or not at all.
+
+    Raises
+    ------
+    DaglensError
+        If no format is clear, it cannot hold the model, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "coin.bif")
+    ...     write_model(parse_model("coin <- Bernoulli(1/4)"), path)
+    ...     read_model(path).tables["coin"].probabilities.tolist()
+    [0.75, 0.25]
+
+    References
+    ----------
+    docs/formats.md, for what each format holds.
+    """
     write_text(path, format_model(m, format or format_of_file(path)))
 
 

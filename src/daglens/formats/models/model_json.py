@@ -57,7 +57,7 @@ def read(text: str) -> Model:
             )
         return _model(saved)
     except json.JSONDecodeError as error:
-        cut = " Is the file cut off?" * (not text.rstrip().endswith("\n}"))
+        cut = "" if text.rstrip().endswith("\n}") else " Is the file cut off?"
         raise ParseError.at(text, error.pos, f"the JSON is broken: {error.msg}.{cut}") from None
     except DaglensError:
         raise

@@ -1,21 +1,15 @@
 """Simulated rows, streamed to CSV or Parquet."""
 
-import io
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import polars as pl
 
-from daglens._util.files import PathLike, ending_of, replacing, spreadsheet_text
-from daglens._util.forks import require_polars_threads
-from daglens.errors import DaglensError, quoted
+from daglens._util.files import PathLike
+from daglens.formats.tables import write_frames
 from daglens.graphs.graph import Graph
 from daglens.models.inference.conditions import NamedValues
 from daglens.models.model import Model
 from daglens.models.sampling.sampler import Sampler
-from daglens.models.values import as_number
-
-_SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".parquet": None}
 
 
 def write_sample(
@@ -27,11 +21,52 @@ def write_sample(
     do: NamedValues = None,
     progress: Callable[[float, int], None] | None = None,
 ) -> None:
-    """Write the rows of `sample` to a .csv, .tsv or .parquet file, a few at a time."""
-    suffix = ending_of(path)
-    if suffix not in _SEPARATORS or str(path).lower().endswith(".parquet.gz"):
-        raise DaglensError(f"End the name {quoted(path)} in .csv, .csv.gz, .tsv or .parquet.")
-    require_polars_threads("Writing a sample")
+    """Write the rows of `sample` to a .csv, .tsv or .parquet file, a few at a time.
+
+    Parameters
+    ----------
+    m
+        A model, or a graph, which stands for its `random_model`.
+    n
+        How many rows.
+    path
+        The file. A name that ends in .gz is gzipped.
+    seed
+        Makes the random numbers repeatable.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+    progress
+        Is called with how much is done, and of how much.
+
+    Returns
+    -------
+    None
+        The file appears whole or not at all.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    DaglensError
+        If the name has another ending, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "rows.csv")
+    ...     write_sample(Graph([("a", "b")]), 100, path, seed=1)
+    ...     print(path.read_text().splitlines()[0])
+    a,b
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, section 12.1: forward sampling.
+    """
     sampler = Sampler(m, n, seed, given, do)
 
     def frames() -> Iterator[pl.DataFrame]:
@@ -42,50 +77,4 @@ def write_sample(
             if progress:
                 progress(done, n)
 
-    with replacing(path) as file:
-        if separator := _SEPARATORS[suffix]:
-            write_delimited(frames(), file, separator)
-        else:
-            _write_parquet(frames(), file)
-
-
-def write_delimited(frames: Iterator[pl.DataFrame], file: Any, separator: str = ",") -> None:
-    """A label that a spreadsheet would run as a formula gets a quote in front."""
-    for number, frame in enumerate(frames):
-        if number == 0:
-            changes = [
-                pl.nth(at).cast(pl.String).replace(safer)
-                for at, kind in enumerate(frame.dtypes)
-                if isinstance(kind, pl.Enum) and (safer := _safer_labels(kind.categories.to_list()))
-            ]
-            header = list(map(spreadsheet_text, frame.columns))
-        safe, text = frame.with_columns(changes), io.BytesIO()
-        safe.columns = header
-        safe.write_csv(text, separator=separator, include_header=number == 0)
-        file.write(text.getbuffer())
-
-
-def _safer_labels(labels: list[str]) -> dict[str, str]:
-    risky = (label for label in labels if spreadsheet_text(label) != label)
-    return {
-        label: spreadsheet_text(label)
-        for label in risky
-        if as_number(label) is None and len(label) > 1
-    }
-
-
-def _write_parquet(frames: Iterator[pl.DataFrame], file: Any) -> None:
-    from polars.io.plugins import register_io_source
-
-    first, failures = next(frames), list[BaseException]()
-
-    def source(*_pushdowns: Any) -> Iterator[pl.DataFrame]:
-        yield first
-        try:
-            yield from frames
-        except BaseException as failure:  # Polars would wrap it in an error of its own
-            failures.append(failure)
-
-    register_io_source(source, schema=first.schema).sink_parquet(file)
-    if failures:
-        raise failures[0]
+    write_frames(frames(), path)

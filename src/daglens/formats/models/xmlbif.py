@@ -95,7 +95,7 @@ def _elements(draft: NetworkDraft) -> list[_Element]:
     except expat.ExpatError as error:
         inside = elements[-1].texts("NAME", "FOR")[:1] if set(open_tags) & set(_ELEMENTS) else []
         where = "".join(f" in the part for {quoted(name)}" for name in inside)
-        cut = " Is the file cut off?" * (not draft.text.rstrip().upper().endswith("</BIF>"))
+        cut = "" if draft.text.rstrip().upper().endswith("</BIF>") else " Is the file cut off?"
         problem = f"the XML is broken{where}: {expat.ErrorString(error.code)}.{cut}"
         raise draft.error(offset(error.lineno, error.offset), problem) from None
     return elements

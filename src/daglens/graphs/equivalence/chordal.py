@@ -47,7 +47,8 @@ def _sweep(
         node = first[step] if step < len(first) else next(reversed(buckets[-1]))
         if node in unplaced[label[node]]:
             part = _take_component(neighbours, unplaced[label[node]], node)
-            parts += [part] * (len(part) > 1)
+            if len(part) > 1:
+                parts.append(part)
         order.append(node)
         del buckets[label.pop(node)][node]
         for other in sorted(neighbours[node] & component):

@@ -66,9 +66,33 @@ class Equivalence(Displayable):
 def equivalence_class(g: Graph) -> EquivalenceClass:
     """The DAGs that imply the same independences as `g`.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+
+    Returns
+    -------
+    EquivalenceClass
+        The arrows that all share, the edges that vary, and lazily the DAGs.
+
+    Raises
+    ------
+    DaglensError
+        If `g` is not a `Graph`.
+
+    Examples
+    --------
     >>> found = equivalence_class(Graph([("a", "b"), ("b", "c"), ("d", "c")]))
     >>> found.directed, found.undirected, found.size
     ((('b', 'c'), ('d', 'c')), (('a', 'b'),), 2)
+
+    References
+    ----------
+    Chickering (1995), A transformational characterization of equivalent Bayesian network
+        structures.
+    Wienöbst, Bannach and Liśkiewicz (2021), Polynomial-time algorithms for counting and sampling
+        Markov equivalent DAGs.
     """
     whole = explicit(g)
     packed, names = whole.packed, whole.packed.names
@@ -96,9 +120,32 @@ def equivalence_class(g: Graph) -> EquivalenceClass:
 def equivalent(first: Graph, second: Graph) -> Equivalence:
     """Whether two graphs imply the same independences, with one that tells them apart if not.
 
+    Parameters
+    ----------
+    first
+        A diagram.
+    second
+        Another, on the same variables.
+
+    Returns
+    -------
+    Equivalence
+        True if they do. If not, its `statement` holds in just one of them.
+
+    Raises
+    ------
+    DaglensError
+        If an observed variable is in only one of them.
+
+    Examples
+    --------
     >>> found = equivalent(Graph([("a", "b"), ("b", "c")]), Graph([("a", "b"), ("c", "b")]))
     >>> bool(found), str(found.statement), found.holds_in
     (False, 'a _||_ c | b', 'first')
+
+    References
+    ----------
+    Verma and Pearl (1990), Equivalence and synthesis of causal models.
     """
     wholes = [explicit(first), explicit(second)]
     hidden = wholes[0].latent | wholes[1].latent

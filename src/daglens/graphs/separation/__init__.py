@@ -1,1 +1,8 @@
-"""."""
+"""Which independences a diagram implies, and why.
+
+- d_separation: the yes-or-no question
+- paths, walks, explain: the paths behind an answer
+- separators, separator_search: the sets that separate
+- implications: every statement of a diagram
+- openings: the colliders and new edges that would open a path
+"""

@@ -34,9 +34,38 @@ _SINGLE_ENDS = [_SIZES(1, 1, size) for size in range(64)]
 def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
     """Whether every path between `x` and `y` is blocked by `given`. Takes linear time.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    given
+        The variables to condition on.
+
+    Returns
+    -------
+    bool
+        True if they are independent in every model on the graph.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If the sets overlap, or an end is empty or marked selected.
+
+    Examples
+    --------
     >>> graph = Graph([("flu", "ward"), ("sprain", "ward")])
     >>> d_separated(graph, "flu", "sprain"), d_separated(graph, "flu", "sprain", given="ward")
     (True, False)
+
+    References
+    ----------
+    Shachter (1998), Bayes-Ball: the rational pastime.
     """
     # The usual question takes less time to answer than to validate, so it is tried first.
     try:
@@ -52,7 +81,37 @@ def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
 
 
 def d_separated_many(g: Graph, queries: Iterable[SeparationQuery]) -> Array:
-    """`d_separated` for each `(x, y, given)`, as a boolean array."""
+    """`d_separated` for each `(x, y, given)`, as a boolean array.
+
+    Parameters
+    ----------
+    g
+        The diagram.
+    queries
+        Each is (x, y, given) or (x, y), as `d_separated` takes them.
+
+    Returns
+    -------
+    numpy.ndarray
+        True for each query whose ends are separated.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If any query is one that `d_separated` refuses.
+
+    Examples
+    --------
+    >>> chain = Graph([("a", "b"), ("b", "c")])
+    >>> d_separated_many(chain, [("a", "c", ["b"]), ("a", "c", [])]).tolist()
+    [True, False]
+
+    References
+    ----------
+    Shachter (1998), Bayes-Ball: the rational pastime.
+    """
     require_graph(g)
     asked, codes = list(queries), g.packed.codes
 

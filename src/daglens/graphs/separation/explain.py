@@ -30,13 +30,41 @@ def explain(
 ) -> Explanation:
     """The paths between `x` and `y`, and what blocks or opens each.
 
-    Without `given`, the variables marked adjusted are conditioned on. `limit` never sways the
-    verdict.
+    Parameters
+    ----------
+    g
+        The diagram.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    given
+        The variables to condition on; by default those marked adjusted.
+    limit
+        The most paths to list, or None for all. It never sways the verdict.
 
+    Returns
+    -------
+    Explanation
+        The verdict, and the paths: open ones first, shortest first.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If the sets overlap, or an end is empty or marked selected.
+
+    Examples
+    --------
     >>> graph = Graph([("flu", "ward"), ("sprain", "ward"), ("ward", "bill")])
     >>> (path,) = explain(graph, "flu", "sprain", given="bill").paths
     >>> path.open, path.roles, path.opened_by
     (True, ('collider',), ('bill',))
+
+    References
+    ----------
+    Pearl (2009), Causality, 2nd edition, section 1.2.3.
     """
     require_graph(g)
     require_limit(limit)

@@ -69,11 +69,37 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     "minimal" gives every minimal separator of every such pair, lazily. "local" gives the local
     Markov statements, with latents and `<->` as explicit hidden nodes.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    kind
+        "pairwise", "minimal" or "local", as above.
+
+    Returns
+    -------
+    Implications
+        Iterates over the statements, and lists the pairs that none can cover.
+
+    Raises
+    ------
+    DaglensError
+        If `g` is not a `Graph`.
+    LimitError
+        If it has more than 5,000 observed variables.
+
+    Examples
+    --------
     >>> for statement in implications(Graph([("a", "b"), ("b", "c"), ("c", "d")])):
     ...     print(statement)
     a _||_ c | b
     a _||_ d | c
     b _||_ d | c
+
+    References
+    ----------
+    Textor et al. (2016), Robust causal inference using directed acyclic graphs: the R package
+        'dagitty'.
     """
     require_choice("kind", kind, ["pairwise", "local", "minimal"])
     require_graph(g)

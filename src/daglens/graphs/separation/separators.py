@@ -77,15 +77,46 @@ class Separators(LazySets):
 def separators(
     g: Graph, x: Names, y: Names, kind: str = "minimal", include: Names = (), exclude: Names = ()
 ) -> Separators:
-    """The sets of observed variables that separate `x` from `y`: "minimal", "smallest" or "all".
+    """The sets of observed variables that separate `x` from `y`.
 
-    Each has all of `include` and none of `exclude`; a minimal one has nothing else to spare.
+    Parameters
+    ----------
+    g
+        The diagram.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    kind
+        "minimal" (no member can be left out), "smallest" or "all".
+    include
+        Variables that each set must have.
+    exclude
+        Variables that no set may have.
 
+    Returns
+    -------
+    Separators
+        A lazy iterator of sets. Where none exists it is false, and has a `reason`.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If the sets overlap, or an end is empty or marked selected.
+
+    Examples
+    --------
     >>> graph = Graph([("a", "b"), ("b", "c"), ("c", "d")])
     >>> [sorted(found) for found in separators(graph, "a", "d")]
     [['b'], ['c']]
     >>> separators(graph, "a", "b").reason
     'The path a -> b cannot be closed: it is a single edge.'
+
+    References
+    ----------
+    van der Zander, Liśkiewicz and Textor (2019), Separators and adjustment sets in causal graphs.
     """
     require_choice("kind", kind, _LISTINGS)
     x, y, include = checked_sets(g, x, y, include, ("x", "y", "include"))

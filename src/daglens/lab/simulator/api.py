@@ -15,7 +15,7 @@ from daglens.models.independence.witness import witness
 from daglens.models.model import Model
 from daglens.models.sampling.random_models import random_model
 from daglens.models.values import as_number, value_text
-from daglens.views.plain import plain
+from daglens.views.plain.convert import plain
 from daglens.views.text.words import number
 
 MAX_SIMULATED_ROWS = 100_000
@@ -32,7 +32,7 @@ def simulate(
     turn: tuple[int, Any] | None = None,
     places: dict[str, tuple[float, float]] | None = None,
 ) -> dict[str, Any]:
-    """`turn` is the number of a knob and its new value. Ends that the model lacks are replaced."""
+    """`turn` is a parameter's number and its new value. Ends that the model lacks are replaced."""
     if turn and (value := as_number(turn[1])) is not None:
         text = parameters(text)[turn[0]].set_to(text, value)
     if n > MAX_SIMULATED_ROWS:

@@ -12,6 +12,7 @@ from daglens._util.arrays import Array
 from daglens._util.names import name_set, require_disjoint
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
 from daglens.models.inference.answers import query
+from daglens.models.inference.conditional_mean import LinearMean
 from daglens.models.inference.conditions import numbers_of
 from daglens.models.inference.query_parser import OPEN, Query
 from daglens.models.model import Model
@@ -139,7 +140,8 @@ def _exact_slope(m: Model, x: str, y: str, given: Mapping[str, Any], is_set: boo
         return _exact(m, y, given, {x: value}) if is_set else _exact(m, y, {**given, x: value})
 
     if x not in m.states:
-        return getattr(at(OPEN), "slopes", {}).get(x)
+        line = at(OPEN)
+        return line.slopes.get(x) if isinstance(line, LinearMean) else None
     lines: list[Any] = [at(state) for state in m.states[x]] if m.states[x] == (0, 1) else [None]
     if None in lines or lines[0].slopes != lines[1].slopes:
         return None

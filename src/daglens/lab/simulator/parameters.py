@@ -1,25 +1,42 @@
-"""The numbers in a model's text that can be turned, and the turn that makes open paths cancel."""
+"""The numbers in a model's text that a slider can set, and the value that makes paths cancel."""
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
+from typing import NamedTuple
+
+from lark import Token
 
 from daglens._util.parsing import unquote
 from daglens.errors import DaglensError
 from daglens.models.independence.decide import independent
 from daglens.models.inference.queries import partial_covariance
 from daglens.models.language.families import FAMILIES
-from daglens.models.language.parser import ParsedAssignment, parse_assignments, without_comments
+from daglens.models.language.parser import parse_assignments, tokens_of
 from daglens.models.language.reading import model_from_text
 from daglens.models.model import Model
 from daglens.models.values import Number, as_number, divided, value_text
 
-_NUMBER = r"\d+(?:\.\d*)?(?:/\d+(?![\d.]))?|\.\d+"
-_NAME = r'[^\W\d][\w.]*|"(?:\\.|[^"\\])*"|`[^`]*`'
-_TOKEN = re.compile(
-    rf"(?P<name>{_NAME})\s*(?P<call>\()?|(?P<number>{_NUMBER})(?P<more>[eE]\S+)?|\S"
-)
+_NAMES = ("NAME", "QUOTED")
+_COMPARISONS = ("RELATION", "ASSIGN", "POWER")
+_FAMILY_OF = {name.lower(): name for name in FAMILIES}
+_EDGE = Token("END", "")  # stands before and after an expression
+
+
+class _Role(NamedTuple):
+    text: str
+    low: float
+    high: float
+    parent: str | None = None  # for a coefficient: the variable that it multiplies
+
+
+@dataclass
+class _Bracket:
+    function: str  # in lower case; empty if it only groups
+    commas: int = 0
 
 
 @dataclass(frozen=True)
@@ -31,94 +48,112 @@ class Parameter:
     signed: bool
     variable: str
     role: str
+    parent: str | None
     value: Number
     low: float
     high: float
 
     def set_to(self, text: str, value: Number) -> str:
-        sign = ("- " if value < 0 else "+ ") if self.signed else "-" * (value < 0)
+        plus, minus = ("+ ", "- ") if self.signed else ("", "-")
+        sign = minus if value < 0 else plus
         return f"{text[: self.start]}{sign}{value_text(abs(value))}{text[self.end :]}"  # type: ignore[arg-type]
 
 
 def parameters(text: str) -> list[Parameter]:
     """Coefficients, chances and spreads. Numbers that are compared, or that count, stay fixed."""
-    code = without_comments(text)
-    return [parameter for line in parse_assignments(text) for parameter in _in_line(code, line)]
+    tokens, found = _with_fractions(tokens_of(text)), list[Parameter]()
+    starts = [token.start_pos or 0 for token in tokens]
+    for line in parse_assignments(text):
+        first, last = (bisect_left(starts, offset) for offset in line.span)
+        found += _in_expression(text, line.name, [_EDGE, _EDGE, *tokens[first:last], _EDGE])
+    return found
 
 
-def _in_line(code: str, line: ParsedAssignment) -> Iterator[Parameter]:
-    tokens = list(_TOKEN.finditer(code, *line.span))
-    calls: list[list[str]] = [[""]]  # for each open bracket: its function, and its commas so far
+def _with_fractions(tokens: Sequence[Token]) -> list[Token]:
+    """`1/4`, written without spaces, becomes one numeral."""
+    joined: list[Token] = []
+    for token in tokens:
+        joined.append(token)
+        top, text = joined[-3:][0], "".join(joined[-3:])
+        unspaced = (top.start_pos or 0) + len(text) == token.end_pos
+        if len(joined) > 2 and unspaced and re.fullmatch(r"\d+/\d+", text):
+            joined[-3:] = [Token("NUMERAL", text, top.start_pos, end_pos=token.end_pos)]
+    return joined
+
+
+def _in_expression(text: str, variable: str, tokens: Sequence[Token]) -> Iterator[Parameter]:
+    brackets = [_Bracket("")]
     for at, token in enumerate(tokens):
-        if token["call"] or token[0] == "(":
-            calls.append([(token["name"] or "").lower()])
-        elif token[0] == ")":
-            del calls[max(len(calls) - 1, 1) :]
-        elif token[0] == ",":
-            calls[-1].append(",")
-        elif token["number"] and not token["more"]:
-            before = [other[0].strip() for other in tokens[max(at - 2, 0) : at]]
-            after = code[token.end() : line.span[1]]
-            if found := _role(calls, before[-1] if before else "", after):
-                has_sign = before[-1:] in (["+"], ["-"])
-                signed = (
-                    has_sign
-                    and len(before) == 2
-                    and before[0] not in ("else", "then")
-                    and bool(re.search(r'[\w)"`.]$', before[0]))
-                )
-                value = (as_number(token[0]) or 0) * (-1 if before[-1:] == ["-"] else 1)
-                role, low, high = found
-                reach = max(math.ceil(2 * math.fabs(value)), high) if high > 1 else 1
-                start = tokens[at - 1].start() if has_sign else token.start()
-                yield Parameter(
-                    start, token.end(), signed, line.name, role, value, max(low, -reach), reach
-                )
+        operand, before = tokens[at - 2], tokens[at - 1]
+        if token == "(":
+            brackets.append(_Bracket(before.lower() if before.type == "NAME" else ""))
+        elif token == ")":
+            brackets.pop()
+        elif token == ",":
+            brackets[-1].commas += 1
+        elif token.type == "NUMERAL" and (role := _role(text, brackets, before, tokens[at + 1 :])):
+            has_sign = before.type == "SIGN"
+            size = as_number(str(token)) or 0
+            reach = max(math.ceil(2 * size), role.high) if role.high > 1 else 1
+            yield Parameter(
+                start=(before if has_sign else token).start_pos or 0,
+                end=token.end_pos or 0,
+                signed=has_sign and operand.type in (*_NAMES, "NUMERAL", "RPAR"),
+                variable=variable,
+                role=role.text,
+                parent=role.parent,
+                value=-size if before == "-" else size,
+                low=max(role.low, -reach),
+                high=reach,
+            )
 
 
 def _role(
-    calls: Sequence[Sequence[str]], before: str, after: str
-) -> tuple[str, float, float] | None:
+    text: str, brackets: Sequence[_Bracket], before: Token, after: Sequence[Token]
+) -> _Role | None:
     """What a number does, and its least and greatest values."""
-    function, *commas = next((call for call in reversed(calls) if call[0]), [""])
-    family = next((name for name in FAMILIES if name.lower() == function), "")
-    parameter = (*FAMILIES[family].parameters, "", "", "")[min(len(commas), 2)] if family else ""
-    is_fixed = before in tuple("=<>^/%*") or re.match(r"\s*[=<>!^%]", after)
-    if is_fixed or family in ("Categorical", "DiscreteUniform", "Uniform") or parameter == "n":
+    call = next((bracket for bracket in reversed(brackets) if bracket.function), brackets[0])
+    family = _FAMILY_OF.get(call.function, "")
+    argument = dict(enumerate(FAMILIES[family].parameters if family else ())).get(call.commas)
+    is_fixed = before.type in (*_COMPARISONS, "TIMES") or after[0].type in _COMPARISONS
+    counts = family in ("Categorical", "DiscreteUniform", "Uniform") or argument == "n"
+    if is_fixed or counts or after[0] == "%":
         return None
-    if factor := re.match(rf"\s*\*[\s(]*(?:2\*)?({_NAME})(?!\s*\(|[\w.])", after):
-        if before == "(" and not calls[-1][0]:
+    if parent := _multiplied(after):
+        if before == "(" and not brackets[-1].function:
             return None
-        role = f"effect of {unquote(factor[1])}"
-        return (role, -1, 1) if parameter == "p" else (role, -math.inf, 2)
-    if parameter == "p":
-        case = re.match(r"\s+if\s+(.*?)\s+else\b", after)
-        return (
-            f"chance if {case[1]}"
-            if case
-            else "chance otherwise"
-            if before == "else"
-            else "chance",
-            0,
-            1,
-        )
-    if function == "sqrt" or parameter in ("standard deviation", "rate") or family == "Poisson":
-        return "variance" if function == "sqrt" else parameter, 0, 3
+        low, high = (-1, 1) if argument == "p" else (-math.inf, 2)
+        return _Role(f"effect of {parent}", low, high, parent)
+    if argument == "p":
+        if after[0] == "if":
+            otherwise = next(token for token in after if token == "else")
+            case = " ".join(text[after[0].end_pos : otherwise.start_pos].split())
+            return _Role(f"chance if {case}", 0, 1)
+        return _Role("chance otherwise" if before == "else" else "chance", 0, 1)
+    if call.function == "sqrt":
+        return _Role("variance", 0, 3)
+    if argument and (argument in ("standard deviation", "rate") or family == "Poisson"):
+        return _Role(argument, 0, 3)
     return None
 
 
+def _multiplied(after: Sequence[Token]) -> str | None:
+    """The variable that comes next in `*x`, `*(x - 1)` or `*(2*x - 1)`."""
+    if after[0] != "*":
+        return None
+    rest = list(dropwhile(lambda token: token == "(", after[1:]))
+    name, following = rest[2:4] if rest[:2] == ["2", "*"] else rest[:2]
+    return unquote(name) if name.type in _NAMES and following != "(" else None
+
+
 def cancellation(m: Model, x: str, y: str, given: Sequence[str]) -> tuple[Parameter, Number] | None:
-    """A knob, and its value other than 0 at which `x` and `y` are exactly independent.
+    """A parameter, and its value other than 0 at which `x` and `y` are exactly independent.
 
     A covariance is linear in any one coefficient, so two values of it point to the root.
     """
     text = m.text or ""
-    candidates = [
-        parameter for parameter in parameters(text) if parameter.role.startswith("effect")
-    ]
-    for parameter in sorted(
-        candidates, key=lambda k: (k.variable != y, k.role != f"effect of {x}")
-    )[:8]:
+    candidates = [parameter for parameter in parameters(text) if parameter.parent]
+    for parameter in sorted(candidates, key=lambda k: (k.variable != y, k.parent != x))[:8]:
         try:
             other = divided(parameter.value, 2) or divided(1, 100)
             here, there = (

@@ -36,9 +36,46 @@ def fit(
     Other variables get a linear or logistic regression. Each uses the rows that are complete in it
     and its parents.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    data
+        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+    counts
+        A column of whole-number frequencies.
+    types
+        A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
+    prior
+        What to add to the count of each cell of a table.
+    **reading
+        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+
+    Returns
+    -------
+    Model
+        With a mechanism for each variable.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable has no column.
+    DataError
+        If the table cannot be read or used as it stands.
+    DaglensError
+        If the diagram has a latent or selected variable, or a `<->`.
+    LimitError
+        If a table or a regression would be too large.
+
+    Examples
+    --------
     >>> data = {"pill": [0, 0, 1, 1], "cured": [0, 1, 0, 1], "n": [30, 10, 10, 30]}
     >>> fit(Graph([("pill", "cured")]), data, counts="n").tables["cured"].probabilities.tolist()
     [[0.75, 0.25], [0.25, 0.75]]
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 17: maximum likelihood.
     """
     _require_observed(g)
     if not (isinstance(prior, int | float | Real) and 0 <= prior < 1e15):

@@ -11,7 +11,6 @@ from daglens.models.independence.result import (
     Independence,
     contrast_text,
 )
-from daglens.models.inference.network import SAMPLING_ADVICE
 from daglens.models.model import Model, require_model
 from daglens.statement import Statement
 
@@ -19,14 +18,44 @@ from daglens.statement import Statement
 def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence:
     """Whether `x` and `y` are independent at every value of `given`, with the proof.
 
-    Raises `NotExactError` where neither the graph nor exact arithmetic settles it.
+    Parameters
+    ----------
+    m
+        The model.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    given
+        The variables to condition on.
 
+    Returns
+    -------
+    Independence
+        True if they are. If not, it has two numbers that independence would make equal.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    DaglensError
+        If the sets overlap, or an end is empty or marked selected.
+    NotExactError
+        If neither the graph nor exact arithmetic settles it.
+
+    Examples
+    --------
     >>> from daglens import parse_model
     >>> m = parse_model("A <- Bernoulli(1/2); B <- Bernoulli(1/2); C <- A xor B")
     >>> independent(m, "A", "B"), independent(m, "A", "C")
     (<Independent: by d-separation>, <Independent: by computation>)
     >>> independent(m, "A", "B", given="C")
     <Dependent: P(B=1 | A=0, C=0) = 0, but P(B=1 | A=1, C=0) = 1>
+
+    References
+    ----------
+    Dawid (1979), Conditional independence in statistical theory.
+    Yakowitz and Spragins (1968), On the identifiability of finite mixtures.
     """
     require_model(m)
     statement = Statement(name_set(x), name_set(y), name_set(given))
@@ -59,10 +88,9 @@ class IndependenceSolver:
             else:
                 proof, contrast = self._linear.proof(x, y, given)
         except NotExactError as error:
-            reason = str(error).removesuffix(f". {SAMPLING_ADVICE}")
+            reason = error.clause or error
             raise NotExactError(
-                f"The graph leaves this open, and it cannot be decided exactly: "
-                f"{reason[0].lower() if reason.startswith('No ') else reason[0]}{reason[1:]}. "
+                f"The graph leaves this open, and it cannot be decided exactly: {reason}. "
                 "independence_test on a sample gives evidence, though no proof."
             ) from None
         return Independence(statement, not proof, proof or BY_COMPUTATION, contrast)

@@ -67,12 +67,33 @@ class MarkovProperties(Displayable):
 def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
     """The pairs that are independent in `m` though not d-separated, by their smallest sets.
 
-    Without `max_given`, the sets searched are as large as some seconds allow.
+    Parameters
+    ----------
+    m
+        The model.
+    max_given
+        The largest conditioning sets to try; by default as large as some seconds allow.
 
+    Returns
+    -------
+    Unfaithfulness
+        A sequence of those statements, each with its cause where one can be named.
+
+    Raises
+    ------
+    LimitError
+        If the sets would make more than 2,000,000 statements.
+
+    Examples
+    --------
     >>> from daglens import parse_model
     >>> m = parse_model("X <- Normal(0, 1); M <- X + Normal(0, 1); Y <- M - X + Normal(0, 1)")
     >>> [(*found.x, *found.y, found.cause.kind) for found in unfaithful(m)]
     [('X', 'Y', 'cancellation')]
+
+    References
+    ----------
+    Spirtes, Glymour and Scheines (2000), Causation, Prediction, and Search, section 3.4.3.
     """
     depth, complete = _depth(m, max_given)
     solver, causes = IndependenceSolver(m), CauseFinder(m)
@@ -100,7 +121,36 @@ def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
 
 
 def markov_properties(m: Model, max_given: int | None = None) -> MarkovProperties:
-    """Verifies by arithmetic, one by one, the independences that the model's graph implies."""
+    """Verifies by arithmetic, one by one, the independences that the model's graph implies.
+
+    Parameters
+    ----------
+    m
+        The model.
+    max_given
+        The largest conditioning sets to try; by default as large as some seconds allow.
+
+    Returns
+    -------
+    MarkovProperties
+        Whether each `local` statement holds, and each d-separation of `pairs`.
+
+    Raises
+    ------
+    LimitError
+        If the sets would make more than 2,000,000 statements.
+
+    Examples
+    --------
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); B <- A xor Bernoulli(1/4); C <- B xor Bernoulli(1/4)")
+    >>> [(str(check.statement), check.holds) for check in markov_properties(m).pairs]
+    [('A _||_ C | B', True)]
+
+    References
+    ----------
+    Lauritzen (1996), Graphical Models, section 3.2.2.
+    """
     depth, complete = _depth(m, max_given)
     solver = IndependenceSolver(m)
     pairs = (

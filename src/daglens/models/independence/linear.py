@@ -1,8 +1,17 @@
 """Decides independence among variables that are linear in noise.
 
-Normal variables are independent when they are uncorrelated. Two sums of independent noise are
-independent only if every term that they share is normal (Darmois and Skitovich). A finite mixture
-of normals has just one list of components, so it is a product only if that list is one.
+Once the finite variables have values, each variable is a form: a constant plus the sum of w[k] e[k]
+over independent noise terms e[k]. Three facts then decide nearly every case.
+
+1. cov(a, b) is the sum of a.w[k] b.w[k] var(e[k]). If that is not 0, a and b are dependent.
+2. If it is 0, they are independent exactly when every term that they share is normal (Darmois and
+   Skitovich).
+3. A finite mixture of normals has just one list of components, so it is a product of its margins
+   only if that list is the product of theirs (Yakowitz and Spragins).
+
+A condition that is normal, or has one term, is projected out of every form exactly. Any other
+*ties* its noise terms together, so 1 and 2 hold only for forms that have none of them.
+Where no proof results, the answer is `NotExactError` and never a guess.
 """
 
 import itertools
@@ -19,7 +28,7 @@ from daglens.models.inference.mixture import Component, components, mixed_covari
 from daglens.models.linear_forms import (
     LinearForm,
     NoiseTerm,
-    conditional_form,
+    conditioned_on,
     covariance,
     mean_of,
     plus,
@@ -41,14 +50,15 @@ class LinearIndependence:
         names = [*x, *y, *given]
         with suppress(NotExactError):
             return _in_one_component(
-                self._all_linear or self._found(names, True)[0].values, x, y, given, {}
+                self._all_linear or self._components(names, True)[0].values, x, y, given, {}
             )
-        strata, exact = defaultdict(list), [name for name in given if name in self.model.states]
-        for component in self._found(names, False):
-            strata[tuple(component.values[name] for name in exact)].append(component)
-        rest, doubt = [name for name in given if name not in exact], None
+        # Some finite draw matters, so there is a mixture in each stratum of the finite conditions.
+        strata, finite = defaultdict(list), [name for name in given if name in self.model.states]
+        for component in self._components(names, False):
+            strata[tuple(component.values[name] for name in finite)].append(component)
+        rest, doubt = [name for name in given if name not in finite], None
         for values, members in strata.items():
-            stratum = dict(zip(exact, values, strict=True))
+            stratum = dict(zip(finite, values, strict=True))
             try:
                 if len(members) == 1:
                     found = _in_one_component(members[0].values, x, y, rest, stratum)
@@ -70,10 +80,10 @@ class LinearIndependence:
     @cached_property
     def _all_linear(self) -> dict[str, Any] | None:
         with suppress(NotExactError):
-            return self._found(list(self.model.mechanisms), True)[0].values
+            return self._components(list(self.model.mechanisms), True)[0].values
         return None
 
-    def _found(self, names: Sequence[str], linear: bool) -> list[Component]:
+    def _components(self, names: Sequence[str], linear: bool) -> list[Component]:
         return components(ConditionedModel(self.model, {}, {}), names, Evaluation(linear))
 
 
@@ -100,15 +110,13 @@ def _in_one_component(
 ) -> Proof:
     forms = {n: values[n] for n in (*x, *y, *given) if isinstance(values[n], LinearForm)}
     exact, waiting = _is_exact(values[n] for n in (*x, *y, *given)), list(given)
-    # Whatever is normal, or has one source, can be taken out of all the others.
+    # Whatever is normal, or has one noise term, can be taken out of all the others.
     while name := next((n for n in waiting if _can_be_conditioned_on(forms.get(n))), None):
         waiting.remove(name)
         if isinstance(seen := forms.get(name), LinearForm):
-            variance = covariance(seen, seen)
-            forms = {
-                n: conditional_form(form, seen, seen.mean, variance) for n, form in forms.items()
-            }
+            forms = conditioned_on(forms, seen, seen.mean)
     forms = _reduced(forms, waiting)
+    # For each condition that is left, the noise terms that it ties together.
     tied = [set(weights_of(forms[name])) for name in waiting]
     for a, b in itertools.product(x, y):
         one, other = forms.get(a, 0), forms.get(b, 0)
@@ -123,6 +131,7 @@ def _in_one_component(
             return contrast_text(contrast), contrast
         if exact and any(not s.normal for s in weights_of(one).keys() & weights_of(other).keys()):
             return f"{a} and {b} are uncorrelated, but share noise that is not normal", ()
+    # No pair shows a dependence. There is none, unless ties link the noise of x to that of y.
     reach = [_linked({s for n in side for s in weights_of(forms.get(n))}, tied) for side in (x, y)]
     if any(ties & reach[0] & reach[1] for ties in tied):
         for a, b in itertools.product(x, y):
@@ -141,7 +150,10 @@ def _can_be_conditioned_on(form: Any) -> bool:
 
 
 def _reduced(forms: dict[str, Any], given: Sequence[str]) -> dict[str, Any]:
-    """Adding a multiple of what is given changes nothing: each takes one source from the rest."""
+    """Adding a multiple of what is given changes nothing: each takes one term from the rest.
+
+    This is Gaussian elimination, after which no two conditions share their pivot.
+    """
     for name in given:
         if weights := weights_of(seen := forms[name]):
             pivot, weight = next(iter(weights.items()))
@@ -155,6 +167,7 @@ def _reduced(forms: dict[str, Any], given: Sequence[str]) -> dict[str, Any]:
 
 
 def _linked(terms: set[NoiseTerm], groups: list[set[NoiseTerm]]) -> set[NoiseTerm]:
+    """`terms`, and all that a chain of overlapping groups joins to them."""
     while more := next((group for group in groups if group & terms and group - terms), None):
         terms |= more
     return terms
@@ -180,6 +193,7 @@ def _in_a_mixture(
         laws = _law(member, x), _law(member, y)
         for table, key in ((joint, laws), (left, laws[0]), (right, laws[1])):
             table[key] += member.weight
+    # By fact 3: the weight of each pair of laws must be the product of their own weights.
     is_product = all(weight == left[a] * right[b] for (a, b), weight in joint.items())
     if (
         exact

@@ -12,8 +12,7 @@ from daglens.models.inference.mixture import components
 from daglens.models.inference.queries import partial_covariance
 from daglens.models.linear_forms import (
     LinearForm,
-    conditional_form,
-    covariance,
+    conditioned_on,
     standard_normal,
     weights_of,
 )
@@ -82,13 +81,11 @@ class CauseFinder:
             possible = model.network.possible(names).reshape(-1, len(model.states[name]))
             return bool(possible.sum(axis=1).max() == 1)
         (only,) = components(ConditionedModel(model, {}, {}), names, Evaluation(linear=True))
-        forms = [only.values[n] for n in names]
-        while len(forms) > 1:
-            if isinstance(seen := forms.pop(0), LinearForm):
-                forms = [
-                    conditional_form(f, seen, seen.mean, covariance(seen, seen)) for f in forms
-                ]
-        return not isinstance(forms[0], LinearForm)
+        forms = {n: only.values[n] for n in names}
+        for condition in sorted(given):
+            if isinstance(seen := forms[condition], LinearForm):
+                forms = conditioned_on(forms, seen, seen.mean)
+        return not isinstance(forms[name], LinearForm)
 
     def _cancellation(self, x: str, y: str, given: frozenset[str]) -> UnfaithfulnessCause | None:
         finder = PathFinder.between(self.model.graph_with_noise, [x], [y], given)

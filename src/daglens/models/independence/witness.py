@@ -29,12 +29,41 @@ class NoWitnessError(DaglensError):
 def witness(g: Graph, x: Names, y: Names, given: Names = ()) -> Model:
     """A model of coins, copies and xor on `g`, in which `x` and `y` are dependent given `given`.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    given
+        The variables to condition on.
+
+    Returns
+    -------
+    Model
+        Its text ends with the open path and the dependence.
+
+    Raises
+    ------
+    NoWitnessError
+        If they are d-separated, so that no such model exists.
+    UnknownNameError
+        If a name is not in the graph.
+
+    Examples
+    --------
     >>> print(witness(Graph([("a", "c"), ("b", "c")]), "a", "b", given="c"))
     a <- Bernoulli(1/2)
     b <- Bernoulli(1/2)
     c <- a xor b
     # The open path: a -> c <- b
     # P(b=1 | a=0, c=0) = 0, but P(b=1 | a=1, c=0) = 1
+
+    References
+    ----------
+    Geiger and Pearl (1990), On the logic of causal models.
     """
     x, y, given = checked_sets(g, x, y, given)
     if d_separated(g, x, y, given):
@@ -90,7 +119,7 @@ def _packed_lines(assignments: Iterable[str]) -> list[str]:
 def _no_witness(g: Graph, x: Names, y: Names, given: Names) -> NoWitnessError:
     found = explain(g, x, y, given, limit=3)
     reasons = [f"{path.text} is blocked at {listed(path.blocked_at)}" for path in found.paths]
-    why = "; ".join(reasons) + "; and so is every other path" * found.truncated
+    why = "; ".join([*reasons, "and so is every other path"] if found.truncated else reasons)
     condition = f" given {listed(sorted(found.given))}" if found.given else ""
     return NoWitnessError(
         f"No such model exists. {listed(sorted(found.x))} and {listed(sorted(found.y))} are "

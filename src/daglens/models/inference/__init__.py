@@ -1,1 +1,8 @@
-"""."""
+"""Exact answers about a model.
+
+- queries, answers, risks: the public questions; query_parser and steps serve the second
+- conditions: evidence and interventions, checked
+- solving: chooses a solver
+- elimination, network, planning: for finite variables
+- mixture, conditional_mean: for those that are linear in noise
+"""

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from daglens._util.display import Displayable
+from daglens._util.names import given_text
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
 from daglens.models.inference.conditional_mean import LinearMean, linear_mean
 from daglens.models.inference.conditions import (
@@ -72,14 +73,54 @@ def query(
     samples: int | None = None,
     seed: int | None = None,
 ) -> Answer:
-    """Answer `P(...)`, `E[...]`, `Var[...]` or `Cov[...]`. `steps` adds the work, on a small model.
+    """Answer `P(...)`, `E[...]`, `Var[...]` or `Cov[...]`.
 
+    Parameters
+    ----------
+    m
+        The model.
+    text
+        Such as "P(Y=1 | A=1, do(B=0))".
+    given
+        Further evidence, as a dict from names to values.
+    do
+        Further interventions, likewise.
+    steps
+        Add the work as it is done by hand, on a small model.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    Answer
+        A row for each value of the variables that have none; `.value` if there is just one.
+
+    Raises
+    ------
+    ParseError
+        If the text is no query.
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+
+    Examples
+    --------
     >>> from daglens import parse_model
     >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
     >>> query(m, "P(Y > 0 | do(A=0))").value
     Fraction(1, 2)
     >>> [(row.values, str(row.result)) for row in query(m, "E[Y | A]").rows]
     [({'A': 0}, '1/2'), ({'A': 1}, '3/2')]
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
     require_model(m)
     asked = text if isinstance(text, Query) else parse_query(text)
@@ -105,7 +146,7 @@ def all_marginals(
     found = marginals(m, given, do, samples=samples, seed=seed)
     asked = Query("P", {}, dict(given or {}), dict(do or {}))
     evidence = None if samples else _log_evidence(condition_on(m, given, do))
-    return Marginals(_written(m, asked)[5:-1], found, evidence, samples)
+    return Marginals(_conditions_written(m, asked), found, evidence, samples)
 
 
 def _rows(m: Model, asked: Query, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
@@ -165,16 +206,21 @@ def _log_evidence(conditioned: ConditionedModel) -> float | None:
 
 
 def _written(m: Model, asked: Query) -> str:
-    def part(values: Mapping[str, Any]) -> str:
-        return ", ".join(
-            name if value is OPEN else condition_text(name, _state(name, value))
-            for name, value in values.items()
-        )
+    inside = given_text(_values_written(m, asked.about), _conditions_written(m, asked))
+    return f"P({inside})" if asked.kind == "P" else f"{asked.kind}[{inside}]"
 
-    def _state(name: str, value: Any) -> Any:
+
+def _conditions_written(m: Model, asked: Query) -> str:
+    do = f"do({_values_written(m, asked.do)})" if asked.do else ""
+    return ", ".join(filter(None, [_values_written(m, asked.given), do]))
+
+
+def _values_written(m: Model, values: Mapping[str, Any]) -> str:
+    def as_declared(name: str, value: Any) -> Any:
         found = find_state(m.states.get(name, ()), value)
         return value if found is None else found
 
-    after = ", ".join(filter(None, [part(asked.given), f"do({part(asked.do)})" * bool(asked.do)]))
-    inside = f"{part(asked.about)}{' | ' * bool(after)}{after}"
-    return f"P({inside})" if asked.kind == "P" else f"{asked.kind}[{inside}]"
+    return ", ".join(
+        name if value is OPEN else condition_text(name, as_declared(name, value))
+        for name, value in values.items()
+    )

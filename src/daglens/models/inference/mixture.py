@@ -16,7 +16,7 @@ from daglens.models.inference.network import SAMPLING_ADVICE
 from daglens.models.language.exact import TooManyValuesError, spend
 from daglens.models.linear_forms import (
     LinearForm,
-    conditional_form,
+    conditioned_on,
     covariance,
     likelihood,
     log_chance,
@@ -104,7 +104,10 @@ def _weighed(
 
 def no_exact_answer(name: str, reason: NotExactError) -> NotExactError:
     kind = PastExactLimitError if isinstance(reason, TooManyValuesError) else NotExactError
-    return kind(f"No exact answer is within reach for {quoted(name)}: {reason}. {SAMPLING_ADVICE}")
+    detail = f"within reach for {quoted(name)}: {reason}"
+    error = kind(f"No exact answer is {detail}. {SAMPLING_ADVICE}")
+    error.clause = f"no exact answer is {detail}"
+    return error
 
 
 class PastExactLimitError(NotExactError, LimitError):
@@ -146,13 +149,7 @@ def _seen(before: Component, name: str, condition: Condition) -> Component | Non
     log_likelihood, is_density = likelihood(form, condition)
     if log_likelihood == -math.inf:
         return None
-    variance = covariance(form, form)
-    values = {
-        other: conditional_form(value, form, condition, variance)
-        if isinstance(value, LinearForm)
-        else value
-        for other, value in before.values.items()
-    }
+    values = conditioned_on(before.values, form, condition)
     return replace(
         before,
         values=values | {name: condition},

@@ -1,9 +1,4 @@
-"""Probabilities, means and distributions in a model, given evidence and interventions.
-
-`given` and `do` are dicts from names to values. In `given` and in an event, a list of values means
-any of them. Answers are exact. With `samples`, they are instead estimated from that many simulated
-rows, and each has a `.standard_error`.
-"""
+"""Probabilities, means and distributions in a model, given evidence and interventions."""
 
 import itertools
 import math
@@ -21,7 +16,7 @@ from daglens.models.inference.conditions import (
     conditions,
 )
 from daglens.models.inference.elimination import Elimination, require_listable
-from daglens.models.inference.mixture import no_exact_answer
+from daglens.models.inference.mixture import Mixture, no_exact_answer
 from daglens.models.inference.solving import Solver, solver
 from daglens.models.language.exact import TooManyValuesError
 from daglens.models.model import Model
@@ -50,12 +45,48 @@ def probability(
     samples: int | None = None,
     seed: int | None = None,
 ) -> Any:
-    """P(event | given, do): a `Fraction` for a finite model in the model language, else a float.
+    """P(event | given, do).
 
+    Parameters
+    ----------
+    m
+        The model.
+    event
+        A dict, as for `given`.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    Fraction or float
+        A `Fraction` for a finite model in the model language.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+
+    Examples
+    --------
     >>> from daglens import parse_model
     >>> m = parse_model("A <- Bernoulli(1/2); X <- Bernoulli(1/4 + A/2)")
     >>> probability(m, {"A": 1}, given={"X": 1}), probability(m, {"A": 1}, do={"X": 1})
     (Fraction(3, 4), Fraction(1, 2))
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
     conditioned, asked = condition_on(m, given, do), conditions(m, event, "event")
     return _typed(m, solver(conditioned, asked, samples, seed).probability(asked))
@@ -64,7 +95,44 @@ def probability(
 def log_probability(
     m: Model, event: NamedValues, given: NamedValues = None, do: NamedValues = None
 ) -> float:
-    """The natural logarithm of `probability`, also where that is too small for a float."""
+    """The natural logarithm of `probability`, also where that is too small for a float.
+
+    Parameters
+    ----------
+    m
+        The model.
+    event
+        A dict, as for `given`.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+
+    Returns
+    -------
+    float
+        Minus infinity for an impossible event.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+
+    Examples
+    --------
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
+    >>> round(log_probability(m, {"Y": 2}), 4)
+    -1.3863
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
+    """
     conditioned, asked = condition_on(m, given, do), conditions(m, event, "event")
     return solver(conditioned, asked).log_probability(asked)
 
@@ -78,7 +146,51 @@ def expectation(
     samples: int | None = None,
     seed: int | None = None,
 ) -> Any:
-    """E[y | given, do]."""
+    """The mean E[y | given, do].
+
+    Parameters
+    ----------
+    m
+        The model.
+    y
+        A variable whose values are numbers.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    Fraction or float
+        A `Fraction` for a finite model in the model language.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+    DaglensError
+        If the states of `y` are labels.
+
+    Examples
+    --------
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
+    >>> expectation(m, "Y", do={"A": 1})
+    Fraction(3, 2)
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
+    """
     conditioned = condition_on(m, given, do)
     m.require_variable(y)
     return _typed(m, solver(conditioned, [y], samples, seed).mean(y))
@@ -94,7 +206,53 @@ def covariance(
     samples: int | None = None,
     seed: int | None = None,
 ) -> Any:
-    """Cov[x, y | given, do]. With the same name twice, the variance."""
+    """Cov[x, y | given, do]. With the same name twice, the variance.
+
+    Parameters
+    ----------
+    m
+        The model.
+    x
+        A variable whose values are numbers.
+    y
+        Likewise.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    Fraction or float
+        A `Fraction` for a finite model in the model language.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+    DaglensError
+        If the states of either are labels.
+
+    Examples
+    --------
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
+    >>> covariance(m, "A", "Y")
+    Fraction(1, 4)
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
+    """
     conditioned = condition_on(m, given, do)
     m.require_variable(x)
     m.require_variable(y)
@@ -114,10 +272,46 @@ def posterior(
 
     A variable without finitely many states gives its `Moments`.
 
+    Parameters
+    ----------
+    m
+        The model.
+    x
+        A name, or a list of names.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    dict or Moments
+        From each state, or tuple of states, to its probability.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+
+    Examples
+    --------
     >>> from daglens import parse_model
     >>> m = parse_model("A <- Bernoulli(1/2); B <- Bernoulli(1/2); C <- A + B")
     >>> posterior(m, "C", given={"A": 1})
     {0: Fraction(0, 1), 1: Fraction(1, 2), 2: Fraction(1, 2)}
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
     conditioned = condition_on(m, given, do)
     if isinstance(x, str):
@@ -138,7 +332,47 @@ def marginals(
     samples: int | None = None,
     seed: int | None = None,
 ) -> dict[str, Any]:
-    """The `posterior` of every variable, at far less than the cost of asking for each."""
+    """The `posterior` of every variable, at far less than the cost of asking for each.
+
+    Parameters
+    ----------
+    m
+        The model.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    dict
+        From each variable to its `posterior`.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+
+    Examples
+    --------
+    >>> from daglens import parse_model
+    >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
+    >>> marginals(m, given={"Y": 2})["A"]
+    {0: Fraction(0, 1), 1: Fraction(1, 1)}
+
+    References
+    ----------
+    Darwiche (2003), A differential approach to inference in Bayesian networks.
+    """
     conditioned, names = condition_on(m, given, do), m.graph.nodes
     if samples is None and not conditioned.model.finite.issuperset(names):
         return {name: _distribution(m, solver(conditioned, [name]), name) for name in names}
@@ -183,7 +417,7 @@ def listed_states(model: Model, name: str) -> Sequence[Any]:
 def _distribution(m: Model, chosen: Solver, name: str) -> Any:
     if name in chosen.model.states and (name in m.states or _became_finite(chosen, name)):
         return _table(m, chosen.model.states[name], chosen.chances([name]))
-    if name in m.too_large and not hasattr(chosen, "size"):
+    if name in m.too_large and isinstance(chosen, Elimination | Mixture):
         listed_states(m, name)
     return Moments(_typed(m, chosen.mean(name)), _typed(m, chosen.covariance(name, name)))
 

@@ -57,8 +57,54 @@ def compare_risks(
 ) -> RiskComparison:
     """The crude, stratum-specific and interventional risks, with their ratios and differences.
 
-    `outcome` is a yes-or-no variable, an event such as `{"Y": "high"}`, or a number whose means are
-    compared. The strata are those of a minimal adjustment set, unless they are named.
+    Parameters
+    ----------
+    m
+        The model.
+    exposure
+        A variable.
+    outcome
+        A yes-or-no variable, an event such as ``{"Y": "high"}``, or a number whose means are
+        compared.
+    strata
+        The variables to stratify by; by default a minimal adjustment set.
+    exposed
+        The value that counts as exposed; by default 1 or "yes".
+    unexposed
+        The value to compare it with; by default the other one.
+    samples
+        Estimate from this many simulated rows, and not exactly. Each number then has a
+        `.standard_error`.
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    RiskComparison
+        The two risks, their ratio and their difference in each of the three ways.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    DaglensError
+        If it is not clear which two values of the exposure to compare.
+    NotExactError, LimitError
+        If no exact answer is within reach.
+
+    Examples
+    --------
+    >>> from daglens import parse_model
+    >>> m = parse_model(
+    ...     "old <- Bernoulli(1/2); drug <- Bernoulli(1/4 + old/2); dies <- Bernoulli(1/4 + old/2)"
+    ... )
+    >>> found = compare_risks(m, "drug", "dies")
+    >>> found.crude.ratio, found.intervention.ratio
+    (Fraction(5, 3), Fraction(1, 1))
+
+    References
+    ----------
+    Hernán and Robins (2020), Causal Inference: What If, chapters 1 and 7.
     """
     require_model(m)
     m.require_variable(exposure)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from daglens._util.names import given_text
 from daglens.errors import DaglensError, LimitError, quoted
 from daglens.models.inference.conditions import condition_on, conditions, numbers_of
 from daglens.models.inference.query_parser import Query, closed
@@ -74,7 +75,7 @@ def worked_steps(m: Model, asked: Query) -> Steps:
 
     def factor(name: str) -> str:
         parents = m.mechanisms[name].parents
-        return f"P({name}{'|' * bool(parents)}{','.join(parents)})"
+        return f"P({given_text(name, ','.join(parents), '|')})"
 
     return Steps(
         tuple(map(factor, weighed)),

@@ -9,7 +9,7 @@ from typing import Any, cast
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from daglens._util.parsing import WORD, in_quotes, syntax_error, unquote
-from daglens.errors import ParseError, listed, nearest, quoted
+from daglens.errors import ParseError, counted, listed, nearest, quoted
 from daglens.graphs.graph import Graph
 from daglens.models.language.exact import applied, require
 from daglens.models.language.families import FAMILIES
@@ -100,6 +100,11 @@ def parse_assignments(text: str) -> list[ParsedAssignment]:
         raise syntax_error(text, error, _hint) from None
     except ExpressionError as fault:
         raise ParseError.at(text, fault.offset or 0, f"{fault.problem}.") from None
+
+
+def tokens_of(text: str) -> list[Token]:
+    """Of a text that parses. Their types are the terminals of the grammar."""
+    return list(_parser()[1].lex(without_comments(text)))
 
 
 def without_comments(text: str) -> str:
@@ -257,7 +262,7 @@ class _Builder(Transformer[Any, Any], threading.local):
             raise ExpressionError(f"there is no function {quoted(word)}. {hint}", word.start_pos)
         if len(arguments) != arity if arity else len(arguments) < 2:
             named = f" ({', '.join(FAMILIES[name].parameters)})" if kind == DRAW and arity else ""
-            takes = f"{arity or '2 or more'} argument{'s' * (arity != 1)}{named}"
+            takes = counted(arity, "argument") + named if arity else "2 or more arguments"
             raise ExpressionError(f"{name} takes {takes}, not {len(arguments)}", word.start_pos)
         return _node(kind, word, name, *arguments)
 

@@ -32,7 +32,8 @@ def model_from_text(text: str, like: Graph | None = None) -> Model:
     users: dict[str, list[str]] = {name: [] for name in noise}
     for name, parents in whole.families().items():
         assignments[name].whole = assignments[name].is_whole(integers)
-        integers.update([name] * assignments[name].whole)
+        if assignments[name].whole:
+            integers.add(name)
         origins[name] = set().union(*(origins[p] | {p} for p in parents if p in noise))
         for origin in () if name in noise else origins[name]:
             users[origin].append(name)

@@ -29,10 +29,37 @@ def random_model(g: Graph, kind: str = "linear", seed: int | None = None) -> Mod
     In a linear model each variance is 1, and an edge's `beta` attribute is its coefficient. A
     selected variable is 1 for the rows that are kept.
 
+    Parameters
+    ----------
+    g
+        The diagram.
+    kind
+        "linear", "binary", "categorical" or "mixed".
+    seed
+        Makes the random numbers repeatable.
+
+    Returns
+    -------
+    Model
+        Its `text` is in the model language.
+
+    Raises
+    ------
+    DaglensError
+        If the betas into a variable would explain more than all its variance.
+    LimitError
+        If a linear or mixed model would have more than 10,000 variables.
+
+    Examples
+    --------
     >>> from daglens import parse_graph
     >>> print(random_model(parse_graph("a -> b [beta=0.6]")))
     a <- Normal(0, 1)
     b <- 0.6*a + Normal(0, sqrt(0.64))
+
+    References
+    ----------
+    Wright (1934), The method of path coefficients, for the standardised linear model.
     """
     whole = explicit(g)
     require_choice("kind", kind, KINDS)
@@ -108,7 +135,7 @@ def _slopes(
     given = np.array([beta or 0.0 for beta in fixed])
     drawn = random.uniform(0.4, 0.7, len(fixed)) * random.choice([-1, 1], len(fixed))
     drawn *= [beta is None for beta in fixed]
-    room = max(_MOST_EXPLAINED, (1 + given @ among @ given) / 2 * bool(given.any()))
+    room = max(_MOST_EXPLAINED, (1 + given @ among @ given) / 2)
     while (given + drawn) @ among @ (given + drawn) > room and np.abs(drawn).max() > 1e-3:
         drawn *= 0.95
     return np.asarray(given + drawn.round(3))

@@ -32,13 +32,48 @@ def sample(
 ) -> pl.DataFrame:
     """`n` independent rows from the model, given the evidence and under the intervention.
 
-    A graph stands for its `random_model`. The rows are as a study would see them: without latent
-    variables, and only where each variable marked as selected is 1.
+    The rows are as a study would see them: without latent variables, and only where each variable
+    marked as selected is 1.
 
+    Parameters
+    ----------
+    m
+        A model, or a graph, which stands for its `random_model`.
+    n
+        How many rows.
+    seed
+        Makes the random numbers repeatable.
+    given
+        The evidence, as a dict from names to values. A list of values means any of them.
+    do
+        The variables that are set, each with its value.
+
+    Returns
+    -------
+    polars.DataFrame
+        A column for each observed variable.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable or a state is not in the model.
+    ImpossibleEvidenceError
+        If the evidence has probability zero.
+    DaglensError
+        If the evidence is too rare to sample.
+    LimitError
+        If the rows would take more than 8 GB.
+
+    Examples
+    --------
     >>> from daglens import parse_model
     >>> m = parse_model("A <- Bernoulli(1/2); Y <- A + Bernoulli(1/2)")
     >>> sample(m, 3, given={"Y": 2}).rows()
     [(1, 2), (1, 2), (1, 2)]
+
+    References
+    ----------
+    Koller and Friedman (2009), Probabilistic Graphical Models, section 12.1: forward sampling.
     """
     sampler = Sampler(m, n, seed, given, do)
     if (size := n * sampler.bytes_a_row) > MAX_FRAME_BYTES:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import ClassVar
 
 import numpy as np
@@ -57,11 +58,11 @@ class ContingencyTest(IndependenceTest):
     def _run(self, hypotheses: Hypotheses, advance: Advance) -> list[Finding]:
         summaries = self._summaries(hypotheses, k.WITH_MOMENTS | k.WITH_CHI2, advance)
         n, g, mean, variance = summaries.T[[k.ROWS, k.G, k.MEAN, k.VARIANCE]]
-        p, size = self._p_values(summaries), len(hypotheses)
+        p = self._p_values(summaries)
         findings = list(
             map(
                 Finding,
-                [self.name] * size,
+                repeat(self.name),
                 n.astype(np.int64).tolist(),
                 summaries[:, self.statistic].tolist(),
                 summaries[:, k.DF].astype(np.int64).tolist(),

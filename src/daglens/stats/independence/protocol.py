@@ -80,7 +80,7 @@ class IndependenceTest(ABC):
 
     @abstractmethod
     def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
-        """For a search: only each p-value (NaN without a test), and a strength from 0 up."""
+        """For a search, on columns with no flaw: each p-value, or NaN, and a strength from 0."""
 
     def require_screening(self, names: Sequence[str]) -> None:  # noqa: B027
         """Refuse columns for which `screen` could never give a p-value."""

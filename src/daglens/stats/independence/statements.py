@@ -36,10 +36,53 @@ def independence_test(
 ) -> IndependenceResult:
     """Test whether `x` and `y` are independent among rows that agree on `given`.
 
+    Parameters
+    ----------
+    data
+        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    given
+        The columns to condition on.
+    test
+        "auto" picks a calibrated test by the columns' types; "chi2", "g2" and "fisherz" are the
+        textbook tests.
+    counts
+        A column of whole-number frequencies.
+    types
+        A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
+    **reading
+        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+
+    Returns
+    -------
+    IndependenceResult
+        The p-value and the size of the dependence, or the reason that there is no test.
+
+    Raises
+    ------
+    UnknownNameError
+        If a variable has no column.
+    DataError
+        If the table cannot be read or used as it stands.
+    DaglensError
+        If the sets overlap, or `x` or `y` is empty.
+
+    Examples
+    --------
     >>> data = {"pill": [0, 0, 1, 1], "cured": [0, 1, 0, 1], "n": [255, 245, 210, 290]}
     >>> result = independence_test(data, "pill", "cured", test="chi2", counts="n")
     >>> round(result.statistic, 4), round(result.p_value, 5), result.n
     (8.1399, 0.00433, 1000)
+
+    References
+    ----------
+    Agresti (2013), Categorical Data Analysis, for G and chi-square.
+    Shah and Peters (2020), The hardness of conditional independence testing and the generalised
+        covariance measure.
+    docs/methods.md, for the default tests.
     """
     statement = Statement(name_set(x), name_set(y), name_set(given))
     require_disjoint({"x": statement.x, "y": statement.y, "given": statement.given})

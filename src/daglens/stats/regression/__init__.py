@@ -1,7 +1,8 @@
-"""The default test where some columns are numeric.
+"""Regressions on a table's columns.
 
-Features of x and of y are regressed on a flexible basis in the conditioning columns, and the test
-asks whether their residuals are correlated. `docs/methods.md` gives the reasons for each choice.
+- glm: least squares and logistic regression
+- variable, basis, projection: a flexible fit on the conditioning columns
+- features: the residuals that it leaves
 
-Arrays here hold one column of the table, or one feature, in each of their rows.
+In the last four, an array holds one column of the table, or one feature, in each of its rows.
 """

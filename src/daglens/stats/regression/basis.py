@@ -182,7 +182,8 @@ def _kinks(smooth: Sequence[Variable]) -> Iterator[BasisTerm]:
             [raw.max(axis=0), raw.min(axis=0), np.abs(standard.sum(axis=0)), standard.max(axis=0)]
         )
 
-    groups = [smooth] * (len(smooth) > 2) + list(combinations(smooth, 2))
+    pairs = list(combinations(smooth, 2))
+    groups = [tuple(smooth), *pairs] if len(smooth) > 2 else pairs
     return (BasisTerm(4, partial(on, some)) for some in groups)
 
 

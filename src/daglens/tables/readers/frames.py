@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from daglens._util.forks import polars_is_stalled, require_polars_threads
+from daglens._util.forks import polars_is_stalled
 from daglens.errors import DataError
 from daglens.tables.readers.raw_table import Batch, RawTable, batch_rows
 from daglens.tables.typing.chunks import is_arrow_text
@@ -18,9 +18,6 @@ _LONG = 30_000
 
 def read_frame(data: Any) -> RawTable:
     pandas = sys.modules.get("pandas")
-    if isinstance(data, pl.LazyFrame):
-        require_polars_threads("Reading a lazy frame")
-        return read_lazy_frame(data)
     if isinstance(data, Mapping) or (pandas and isinstance(data, pandas.DataFrame)):
         named = list(data.items())
         if not isinstance(data, Mapping):

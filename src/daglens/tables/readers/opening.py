@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -19,33 +20,50 @@ _LABELLED = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
 _UNREAD = (".rds", ".rda", ".rdata", ".feather", ".pkl", ".json", ".zip")
 
 
+class _Kind(Enum):
+    FRAME = "a frame"
+    LAZY_FRAME = "a lazy frame"
+    TEXT = "a text file"
+    PARQUET = "Parquet"
+    WORKBOOK = "a workbook"
+    LABELLED = "a Stata, SPSS or SAS file"
+
+
 def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTable:
     """`wanted` helps to find the header among title rows. Readers load when needed."""
-    if not isinstance(data, str | os.PathLike):
+    kind = _kind_of(data)
+    if kind is _Kind.FRAME:
         return read_frame(data)
-    with open_binary(data) as file:
-        start = file.read(8)
-    path = Path(data).expanduser().absolute()  # so that Polars never takes it for a URL
-    suffix = ending_of(path)
-    if suffix in _UNREAD:
-        raise DataError(
-            f"daglens does not read {suffix} files. Save {quoted(data)} as CSV or Parquet."
-        )
-    is_parquet = start.startswith(b"PAR1") and suffix != ".csv"
-    is_workbook = start.startswith(_WORKBOOK_STARTS)
-    if not (is_parquet or is_workbook or suffix in _LABELLED):
+    if kind is _Kind.TEXT:
         from daglens.tables.readers.delimited import read_delimited
 
         return read_delimited(data, wanted)
-    require_polars_threads(f"Reading {quoted(data)}")
-    if is_parquet:
-        return read_lazy_frame(
-            pl.scan_parquet(path, glob=False, low_memory=True, hive_partitioning=False)
-        )
-    if is_workbook:
+    require_polars_threads(f"Reading {kind.value}")
+    if kind is _Kind.WORKBOOK:
         from daglens.tables.readers.spreadsheets import read_workbook
 
         return read_workbook(data, wanted, options.sheet)
-    from daglens.tables.readers.labelled import read_labelled
+    if kind is _Kind.LABELLED:
+        from daglens.tables.readers.labelled import read_labelled
 
-    return read_labelled(data, suffix, options)
+        return read_labelled(data, ending_of(data), options)
+    if kind is _Kind.PARQUET:
+        path = Path(data).expanduser().absolute()  # so that Polars never takes it for a URL
+        data = pl.scan_parquet(path, glob=False, low_memory=True, hive_partitioning=False)
+    return read_lazy_frame(data)
+
+
+def _kind_of(data: Any) -> _Kind:
+    if not isinstance(data, str | os.PathLike):
+        return _Kind.LAZY_FRAME if isinstance(data, pl.LazyFrame) else _Kind.FRAME
+    with open_binary(data) as file:
+        start = file.read(8)
+    if (suffix := ending_of(data)) in _UNREAD:
+        raise DataError(
+            f"daglens does not read {suffix} files. Save {quoted(data)} as CSV or Parquet."
+        )
+    if start.startswith(b"PAR1") and suffix != ".csv":
+        return _Kind.PARQUET
+    if start.startswith(_WORKBOOK_STARTS):
+        return _Kind.WORKBOOK
+    return _Kind.LABELLED if suffix in _LABELLED else _Kind.TEXT

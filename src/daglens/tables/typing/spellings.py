@@ -71,7 +71,7 @@ def is_native_number(value: Any) -> bool:
 def read_date(text: str, order: str) -> float | None:
     with suppress(ValueError):
         month_only = re.fullmatch(r"(19|20)\d\d-\d\d", text)
-        if not (match := _NUMERIC_DATE.fullmatch(text + "-01" * bool(month_only))):
+        if not (match := _NUMERIC_DATE.fullmatch(f"{text}-01" if month_only else text)):
             return _worded_date(text)
         first, _, middle, last, clock = match.groups()
         if len(first) == 4:

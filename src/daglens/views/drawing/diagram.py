@@ -8,13 +8,13 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from daglens._util.files import PathLike, write_text
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, counted
+from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
 from daglens.graphs.graph import Edge, Graph, Pair, require_graph
 from daglens.graphs.separation.explain import explain
 from daglens.graphs.separation.paths import Path
@@ -25,9 +25,6 @@ from daglens.views.drawing.layout.boxes import Box, text_width
 from daglens.views.drawing.layout.curves import sample
 from daglens.views.drawing.layout.layered import Route
 from daglens.views.drawing.svg import INK, Stroke
-
-if TYPE_CHECKING:
-    from daglens.discovery.result import Discovery
 
 ORANGE, BLUE = "#d55e00", "#0072b2"
 _OPEN, _BLOCKED = Stroke(ORANGE, 2.8), Stroke(BLUE, 1.7, "2 3")
@@ -50,21 +47,65 @@ class Drawing:
         return self.svg
 
 
+@dataclass(frozen=True)
+class _KeyEntry:
+    """Words in the legend, beside a line, a marked box, the no-entry badge, or nothing."""
+
+    text: str
+    stroke: Stroke | None = None
+    heads: tuple[int, ...] = ()
+    mark: str = ""
+    badge: bool = False
+
+
 def draw(
-    g: "Graph | Discovery",
+    g: Graph | PartlyDirectedGraph,
     x: Names | None = None,
     y: Names | None = None,
     given: Names | None = None,
 ) -> Drawing:
     """Draw a graph, or what `discover` found. With `x` and `y`, their paths are highlighted.
 
-    `given` is drawn as conditioned on; without it, the variables marked adjusted are.
+    Parameters
+    ----------
+    g
+        A diagram, or what `discover` found.
+    x
+        A name, or a collection of names.
+    y
+        Likewise, with none of `x`.
+    given
+        The variables to draw as conditioned on; by default those marked adjusted.
+
+    Returns
+    -------
+    Drawing
+        Its `svg` is the picture, which `save` writes and Jupyter shows.
+
+    Raises
+    ------
+    UnknownNameError
+        If a name is not in the graph.
+    DaglensError
+        If only one end of the paths is named.
+    LimitError
+        If it has more than 1,500 variables or 3,000 edges.
+
+    Examples
+    --------
+    >>> "open path" in draw(Graph([("rain", "mud")]), "rain", "mud").svg
+    True
+
+    References
+    ----------
+    Sugiyama, Tagawa and Toda (1981), Methods for visual understanding of hierarchical system
+        structures.
     """
-    if not isinstance(g, Graph) and hasattr(g, "as_drawn"):
+    if isinstance(g, PartlyDirectedGraph):
         graph, undirected = g.as_drawn()
         conflicts = [(a, "->", b) for pair in g.conflicts for a, b in (pair, pair[::-1])]
         return _drawing(graph, (), (), False, (), undirected, conflicts)
-    require_graph(g := cast(Graph, g))
+    require_graph(g)
     if (x is None) != (y is None):
         raise DaglensError("To show paths, name both of their ends.")
     if x is None or y is None:
@@ -119,22 +160,23 @@ def _drawing(
             if name in getattr(g, mark)
         }
         node = _node(box, marks | ({"conditioned"} if name in conditioned else set()))
-        sign = svg.badge(box.x + box.width / 2, box.y - box.height / 2, BLUE) * (name in blocks)
+        corner = box.x + box.width / 2, box.y - box.height / 2
+        sign = svg.badge(*corner, BLUE) if name in blocks else ""
         shapes.append(f"<g><title>{escape(name)}</title>{node}{sign}</g>")
-    present = {
-        "conditioned": conditioned,
-        "selected": g.selected,
-        "latent": g.latent,
-        "hidden common cause": g.bidirected,
-        "open path": _OPEN in strokes.values(),
-        "blocked path": _BLOCKED in strokes.values(),
-        "blocks a path": blocks,
-        "violation": failed,
-        "direction in conflict": conflicts,
-        f"first {len(paths):,} paths only": truncated,
-    }
+    present = [
+        (_KeyEntry("conditioned", mark="conditioned"), conditioned),
+        (_KeyEntry("selected", mark="selected"), g.selected),
+        (_KeyEntry("latent", mark="latent"), g.latent),
+        (_KeyEntry("hidden common cause", Stroke(dashes="7 4"), heads=(0, -1)), g.bidirected),
+        (_KeyEntry("open path", _OPEN), _OPEN in strokes.values()),
+        (_KeyEntry("blocked path", _BLOCKED), _BLOCKED in strokes.values()),
+        (_KeyEntry("blocks a path", badge=True), blocks),
+        (_KeyEntry("violation", _FAILED), failed),
+        (_KeyEntry("direction in conflict", _FAILED), conflicts),
+        (_KeyEntry(f"first {len(paths):,} paths only"), truncated),
+    ]
     low, high = _bounds(layout.boxes.values(), [*layout.routes.values(), *layout.extras])
-    key, corner = _key([entry for entry, shown in present.items() if shown], low[0], *high)
+    key, corner = _key([entry for entry, shown in present if shown], low[0], *high)
     title = (
         f"Causal diagram with {counted(len(g.nodes), 'variable')} and "
         f"{counted(len(layout.routes), 'edge')}"
@@ -188,30 +230,23 @@ def _bounds(
 
 
 def _key(
-    entries: Sequence[str], left: float, right: float, bottom: float
+    entries: Sequence[_KeyEntry], left: float, right: float, bottom: float
 ) -> tuple[list[str], tuple[float, float]]:
     """The legend below the picture, and the picture's new far corner."""
-    lines = {
-        "open path": _OPEN,
-        "blocked path": _BLOCKED,
-        "violation": _FAILED,
-        "direction in conflict": _FAILED,
-        "hidden common cause": Stroke(dashes="7 4"),
-    }
     shapes, x, y, widest = [], left, bottom + 26, max(right, left + 300)
     for entry in entries:
-        width = 40 + text_width(entry, _KEY_SIZE)
+        width = 40 + text_width(entry.text, _KEY_SIZE)
         if x > left and x + width > widest:
             x, y = left, y + 22
-        if entry in lines:
+        if entry.stroke:
             ends = [(x, y), (x + 11, y), (x + 22, y), (x + 33, y)]
-            shapes.append(svg.curve(ends, lines[entry], (0, -1) if "cause" in entry else ()))
-        elif entry == "blocks a path":
+            shapes.append(svg.curve(ends, entry.stroke, entry.heads))
+        elif entry.badge:
             shapes.append(svg.badge(x + 25, y, BLUE))
-        elif " " not in entry:
-            shapes.append(_node(Box([], "", 28, 15, x + 18, y), {entry}))
+        elif entry.mark:
+            shapes.append(_node(Box([], "", 28, 15, x + 18, y), {entry.mark}))
         shapes.append(
-            svg.text(entry, x + 40, y + 4, f'font-size="{_KEY_SIZE}" text-anchor="start"')
+            svg.text(entry.text, x + 40, y + 4, f'font-size="{_KEY_SIZE}" text-anchor="start"')
         )
         right, bottom, x = max(right, x + width), y + 8, x + width + 14
     return shapes, (right, bottom)

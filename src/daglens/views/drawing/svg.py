@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from html import escape
 
 from daglens.errors import printable
-from daglens.views.drawing.layout.boxes import CAPTION_SIZE, FONT_SIZE, LINE_HEIGHT, Box
+from daglens.views.drawing.layout.boxes import (
+    CAPTION_SIZE,
+    FONT_SIZE,
+    LINE_HEIGHT,
+    Box,
+    text_height,
+)
 from daglens.views.drawing.layout.layered import Point, Route
 
 INK = "#222"
@@ -56,7 +62,7 @@ def rectangle(box: Box, stroke: Stroke, fill: str, radius: float, inset: float =
 
 
 def label(box: Box, attributes: str = "") -> str:
-    block = LINE_HEIGHT * len(box.lines) + (CAPTION_SIZE + 1) * bool(box.caption)
+    block = text_height(box.lines, box.caption)
     baseline = box.y - block / 2 + LINE_HEIGHT / 2 + 0.35 * FONT_SIZE
     lines = [
         text(line, box.x, baseline + LINE_HEIGHT * at, attributes)

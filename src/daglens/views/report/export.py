@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,16 +11,16 @@ import jinja2
 import polars as pl
 
 from daglens._util.files import PathLike, spreadsheet_text, write_text
-from daglens._util.forks import require_polars_threads
 from daglens.checking.check import Report
 from daglens.errors import DaglensError, LimitError, printable, quoted
+from daglens.formats.tables import write_frames
 from daglens.identification.adjustment import adjustment_sets, check_adjustment
 from daglens.views.drawing.diagram import draw_violations
 from daglens.views.drawing.effect_plot import effect_plot
 from daglens.views.text import checking as report_text
 from daglens.views.text import repairs as repair_text
 from daglens.views.text.graphs import inseparable_note
-from daglens.views.text.words import commas
+from daglens.views.text.words import commas, paragraph
 
 _MOST_DRAWN, _MOST_PLOTTED, _MOST_DESCRIBED, _MOST_ROWS = 10, 30, 10, 2_000
 _SCHEMA = {
@@ -31,16 +32,18 @@ _SCHEMA = {
 }
 
 
-def report_frame(report: Report) -> pl.DataFrame:
+def report_frame(report: Report, escape: Callable[[str], str] = str) -> pl.DataFrame:
+    """`escape` is applied to whatever holds users' text."""
+
     def names(side: frozenset[str]) -> str:
-        return min(side) if len(side) == 1 else commas(side)
+        return escape(min(side) if len(side) == 1 else commas(side))
 
     rows = [
         (
             *map(names, (t.statement.x, t.statement.y, t.statement.given)),
             *(t.method, t.n, t.df, t.statistic, t.p_value, t.p_adjusted, t.effect),
             *(t.interval or (None, None)),
-            *(t.violated, t.reason),
+            *(t.violated, t.reason and escape(t.reason)),
         )
         for t in report.tests
     ]
@@ -55,9 +58,7 @@ def report_ending(path: PathLike) -> str:
 
 def save_report(report: Report, path: PathLike) -> None:
     if (ending := report_ending(path)) == ".csv":
-        require_polars_threads("Writing CSV")
-        as_text = pl.col(pl.String).map_elements(spreadsheet_text, return_dtype=pl.String)
-        write_text(path, report_frame(report).with_columns(as_text).write_csv())
+        write_frames(iter([report_frame(report, spreadsheet_text)]), path)
     else:
         write_text(path, json.dumps(report.to_dict()) if ending == ".json" else report_html(report))
 
@@ -87,7 +88,7 @@ def report_html(report: Report, whole_page: bool = True) -> str:
         plot=effect_plot(plotted) if plotted else None,
         plotted=len(plotted),
         rows=ranked[: _MOST_ROWS if whole_page else 50],
-        inseparable=inseparable_note(report.inseparable),
+        inseparable=list(map(paragraph, inseparable_note(report.inseparable))),
         adjustment=_adjustment(report),
         versions=f"{libraries}, Python {platform.python_version()}",
     )
@@ -98,9 +99,8 @@ def _adjustment(report: Report) -> str:
     if not (g.exposure and g.outcome):
         return "Mark an exposure and an outcome in the diagram to get adjustment sets."
     try:
-        return "\n\n".join(
-            map(str, [check_adjustment(g)] * bool(g.adjusted) + [adjustment_sets(g)])
-        )
+        sets = str(adjustment_sets(g))
+        return f"{check_adjustment(g)}\n\n{sets}" if g.adjusted else sets
     except DaglensError as error:  # the marks contradict each other
         return str(error)
 

@@ -1,1 +1,6 @@
-"""."""
+"""Results as text.
+
+- describe: finds the view of a result
+- words: phrases and layout that all share
+- the others: the views of the package of that name; repairs and model_independence are parts
+"""

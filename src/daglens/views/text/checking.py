@@ -1,18 +1,20 @@
 """The report of a check, in words that a non-statistician reads in ten seconds."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING
 
+from daglens.checking.check import Report
+from daglens.checking.power import Power
 from daglens.errors import counted, listed
+from daglens.stats.independence.result import Driver, IndependenceResult
+from daglens.tables.table import Column
+from daglens.views.text.describe import text_view
 from daglens.views.text.graphs import inseparable_note
 from daglens.views.text.repairs import repairs_text
 from daglens.views.text.words import (
-    View,
     bullets,
     formula,
     grid,
+    headed,
     p_phrase,
     p_text,
     paragraph,
@@ -22,28 +24,28 @@ from daglens.views.text.words import (
     the_rest,
 )
 
-if TYPE_CHECKING:
-    from daglens.checking.check import Report
-    from daglens.stats.independence.result import Driver, IndependenceResult
-    from daglens.tables.table import Column
-
 _STRENGTHS = ((0.5, "strong"), (0.3, "moderate"), (0.1, "weak"), (0.0, "very weak"))
 
 
-def verdict_sentence(report: Report) -> str:
+def verdict_reason(report: Report) -> str:
     tested = sum(test.p_value is not None for test in report.tests)
     failed = len(report.violations)
     only = "the one independence tested"
     if failed:
-        some = f"{failed:,} of the {tested:,} independences tested fail{'s' * (failed == 1)}"
-        count = some if tested > 1 else f"{only} fails"
-        return f"CONTRADICTED: the data contradicts the diagram; {count}."
+        verb = "fails" if failed == 1 else "fail"
+        some = f"{failed:,} of the {tested:,} independences tested {verb}"
+        return f"the data contradicts the diagram; {some if tested > 1 else f'{only} fails'}."
+    if tested > 1:
+        return f"none of the {tested:,} independences tested fails."
     if tested:
-        none = f"none of the {tested:,} independences tested fails"
-        return f"NOT CONTRADICTED: {none if tested > 1 else f'{only} does not fail'}."
+        return f"{only} does not fail."
     if report.tests:
-        return "UNTESTABLE: this table cannot test any independence that the diagram implies."
-    return "UNTESTABLE: the diagram implies no independence among its observed variables."
+        return "this table cannot test any independence that the diagram implies."
+    return "the diagram implies no independence among its observed variables."
+
+
+def verdict_sentence(report: Report) -> str:
+    return f"{report.verdict.upper()}: {verdict_reason(report)}"
 
 
 def strength(effect: float) -> str:
@@ -125,7 +127,7 @@ def caveat(report: Report) -> str:
             "round. Clustered rows, a badly measured variable, or dropping incomplete rows can "
             "also make a true diagram fail."
             + "".join(f" So can {caveat}." for caveat in caveats)
-            + holes * bool(dropped)
+            + (holes if dropped else "")
         )
     if any(test.p_value is not None for test in report.tests):
         return (
@@ -193,6 +195,7 @@ def _violations(report: Report, limit: int) -> list[list[str]]:
     return blocks
 
 
+@text_view.register(Report)
 def report_text(report: Report, limit: int = 5) -> str:
     columns = [column_cells(column) for column in report.columns]
     most = max(limit, 30)
@@ -203,7 +206,7 @@ def report_text(report: Report, limit: int = 5) -> str:
         [
             *([tally_sentence(report)] if report.tests else []),
             *bullets(untestable_reasons(report), limit),
-            *inseparable_note(report.inseparable),
+            *map(paragraph, inseparable_note(report.inseparable)),
         ],
         [paragraph(caveat(report))],
         [repairs_text(report.repairs, 3 if limit <= 5 else limit)] if report.violations else [],
@@ -212,20 +215,23 @@ def report_text(report: Report, limit: int = 5) -> str:
             *grid([["variable", "type", "missing", ""], *columns[:most]], right=[2]),
             *more,
         ],
-        ["Notices:", *bullets(report.notices, most)] if report.notices else [],
+        headed("Notices:", bullets(report.notices, most)),
     )
 
 
-def result_text(test: IndependenceResult) -> str:
-    if test.p_value is None:
-        return paragraph(f"{formula(test.statement)} cannot be tested: {test.reason}.")
-    low, high = test.interval or (0, 0)
-    outcome = "fails" if test.violated else "is not contradicted"
-    return paragraph(
-        f"{formula(test.statement)} {outcome}: {p_phrase(test.p_value)}, effect {test.effect:.2f} "
-        f"(95% interval {low:.2f} to {high:.2f}), n = {test.n:,} ({test.method}, statistic "
-        f"{test.statistic:.5g})."
+@text_view.register(Power)
+def power(found: Power, limit: int = 10) -> str:
+    if not found.statements:
+        return "Power: nothing could be tested, so no missing arrow would show, however strong."
+    worst, best = found.statements[0].effect, found.statements[-1].effect
+    spread = f" (from {best:.2f} to {worst:.2f})" if round(best, 2) != round(worst, 2) else ""
+    title = (
+        f"Power: to be found {found.chance:.0%} of the time, a missing arrow must leave its ends "
+        f"with a partial correlation of about {found.median:.2f}{spread}. Weaker ones may well go "
+        "unseen."
     )
-
-
-VIEWS: dict[str, View] = {"Report": report_text, "IndependenceResult": result_text}
+    rows = [[formula(s.statement), f"{s.n:,}", f"{s.effect:.3f}"] for s in found.statements[:limit]]
+    more = the_rest(found.statements, limit)
+    return "\n".join(
+        [paragraph(title), *grid([["hardest first", "n", "needs"], *rows], (1, 2)), *more]
+    )

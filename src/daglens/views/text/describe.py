@@ -1,27 +1,21 @@
 """Results as text for a terminal or `print`."""
 
-from importlib import import_module
-from typing import Any
+from functools import singledispatch
 
-from daglens.views.text.words import View
-
-# Keyed by name, so that showing a graph's result does not load the table libraries.
-_VIEWS: dict[str, View] = {
-    name: view
-    for topic in (
-        "identification",
-        "discovery",
-        "graphs",
-        "model_independence",
-        "models",
-        "repairs",
-        "checking",
-    )
-    for name, view in import_module(f"daglens.views.text.{topic}").VIEWS.items()
-}
+from daglens.statement import Statement
+from daglens.views.text.words import formula
+from daglens.views.topics import load_views
 
 
-def describe(result: Any, limit: int | None = None) -> str:
+@singledispatch
+def text_view(result: object, *limit: int) -> str:
+    raise TypeError(f"{type(result).__name__} has no text form")
+
+
+text_view.register(Statement, formula)
+
+
+def describe(result: object, limit: int | None = None) -> str:
     """`limit` bounds each list in the text; None is the view's own default."""
-    view = _VIEWS[type(result).__name__]
-    return view(result) if limit is None else view(result, limit)
+    load_views("daglens.views.text", type(result))
+    return text_view(result) if limit is None else text_view(result, limit)

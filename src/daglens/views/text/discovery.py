@@ -1,12 +1,16 @@
 """What discovery found, as text."""
 
-from typing import Any
+from collections.abc import Sequence
 
+from daglens.discovery.comparison import Comparison
+from daglens.discovery.reasons import ABSENT, CONFLICT, DIRECTED, HIDDEN_CAUSE, UNDIRECTED, Reason
+from daglens.discovery.result import Discovery
 from daglens.errors import counted, listed
+from daglens.views.text.describe import text_view
 from daglens.views.text.words import (
-    View,
     bullets,
     grid,
+    headed,
     paragraph,
     percent,
     sections,
@@ -24,12 +28,12 @@ def _edge(pair: tuple[str, str], symbol: str) -> str:
     return f"{shown(pair[0])} {symbol} {shown(pair[1])}"
 
 
-def edges_of(found: Any) -> list[tuple[tuple[str, str], str]]:
+def edges_of(found: Discovery) -> list[tuple[tuple[str, str], str]]:
     return [(p, "->") for p in found.directed] + [(p, "--") for p in found.undirected]
 
 
-def discovery(found: Any, limit: int = 200) -> str:
-    from daglens.discovery.reasons import HIDDEN_CAUSE
+@text_view.register(Discovery)
+def discovery(found: Discovery, limit: int = 200) -> str:
 
     edges = edges_of(found)
     source = (
@@ -41,25 +45,26 @@ def discovery(found: Any, limit: int = 200) -> str:
         f"{counted(len(found.nodes), 'variable')} ({source})."
     )
     rows = [[_edge(pair, symbol), *_shares(found, pair, symbol)] for pair, symbol in edges[:limit]]
-    heading = [["", "joined in", "so directed in"]] * bool(found.stability is not None and rows)
+    if found.stability is not None and rows:
+        rows.insert(0, ["", "joined in", "so directed in"])
     more = the_rest(edges, limit)
     conflicts = [f"{_edge(pair, 'and')}: {found.why(*pair).text}." for pair in found.conflicts]
-    remarks = notes(found)
     return sections(
         [paragraph(title)],
-        [*grid(heading + rows, (1, 2)), *more],
+        [*grid(rows, (1, 2)), *more],
         [
             "Directions that conflict:",
             *bullets(conflicts, max(limit // 20, 1)),
             paragraph(HIDDEN_CAUSE),
         ]
-        * bool(conflicts),
-        ["Notes:", *bullets(remarks, limit)] * bool(remarks),
+        if conflicts
+        else [],
+        headed("Notes:", bullets(notes(found), limit)),
         [paragraph(ASSUMPTIONS)],
     )
 
 
-def notes(found: Any) -> list[str]:
+def notes(found: Discovery) -> list[str]:
     joined = {name for pair, _ in edges_of(found) for name in pair}
     lines = list(found.notices)
     if alone := [name for name in found.nodes if name not in joined]:
@@ -75,7 +80,7 @@ def notes(found: Any) -> list[str]:
     return lines
 
 
-def _shares(found: Any, pair: tuple[str, str], symbol: str) -> list[str]:
+def _shares(found: Discovery, pair: tuple[str, str], symbol: str) -> list[str]:
     if found.stability is None:
         return []
     if not (shares := found.stability.get((min(pair), max(pair)))):
@@ -84,32 +89,30 @@ def _shares(found: Any, pair: tuple[str, str], symbol: str) -> list[str]:
     return [percent(shares.joined), percent(directed) if symbol == "->" else ""]
 
 
-def reason(found: Any) -> str:
-    symbol = {"directed": "->", "undirected": "--"}.get(found.kind, "and")
-    lead = {"absent": " are not joined", "conflict": " are in conflict"}.get(found.kind, "")
+@text_view.register(Reason)
+def reason(found: Reason) -> str:
+    symbol = {DIRECTED: "->", UNDIRECTED: "--"}.get(found.kind, "and")
+    lead = {ABSENT: " are not joined", CONFLICT: " are in conflict"}.get(found.kind, "")
     return paragraph(f"{_edge(found.pair, symbol)}{lead}: {found.text}.", "    ", "")
 
 
-def comparison(found: Any, limit: int = 30) -> str:
-    def line(title: str, pairs: Any, symbol: str) -> list[str]:
+@text_view.register(Comparison)
+def comparison(found: Comparison, limit: int = 30) -> str:
+    def line(title: str, pairs: Sequence[tuple[str, str]], symbol: str) -> str:
         edges = listed((_edge(pair, symbol) for pair in pairs), limit) or "none"
-        return [paragraph(f"{title} ({len(pairs):,}): {edges}", "    ", "  ")]
+        return paragraph(f"{title} ({len(pairs):,}): {edges}", "    ", "  ")
 
-    return "\n".join(
-        [
-            f"Beside your diagram, as equivalence classes (distance {found.distance:,}):",
-            *line("Shared", found.shared, "->"),
-            *line("Missing: yours, and not found", found.missing, "->"),
-            *line("Extra: found, and not yours", found.extra, "--"),
-            *line("Reversed: found the other way", found.reversed, "->"),
-            *line("Shared, but directed in only one class", found.one_sided, "->")
-            * bool(found.one_sided),
-            *line("Explained by your hidden variables", found.confounded, "--")
-            * bool(found.confounded),
-            *[paragraph(f"Only one of the two has {listed(found.left_out)}.", "  ")]
-            * bool(found.left_out),
-        ]
-    )
-
-
-VIEWS: dict[str, View] = {"Discovery": discovery, "Reason": reason, "Comparison": comparison}
+    lines = [
+        f"Beside your diagram, as equivalence classes (distance {found.distance:,}):",
+        line("Shared", found.shared, "->"),
+        line("Missing: yours, and not found", found.missing, "->"),
+        line("Extra: found, and not yours", found.extra, "--"),
+        line("Reversed: found the other way", found.reversed, "->"),
+    ]
+    if found.one_sided:
+        lines.append(line("Shared, but directed in only one class", found.one_sided, "->"))
+    if found.confounded:
+        lines.append(line("Explained by your hidden variables", found.confounded, "--"))
+    if found.left_out:
+        lines.append(paragraph(f"Only one of the two has {listed(found.left_out)}.", "  "))
+    return "\n".join(lines)

@@ -1,26 +1,26 @@
 """Answers about a graph's independences, as text."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from daglens.errors import counted, listed
-from daglens.views.text.words import View, braces, commas, formula, paragraph, sections, shown
-
-if TYPE_CHECKING:
-    from daglens.graphs.equivalence.markov import Equivalence, EquivalenceClass
-    from daglens.graphs.factorization import Factorization
-    from daglens.graphs.graph import Graph, Pair
-    from daglens.graphs.separation.explain import Explanation
-    from daglens.graphs.separation.implications import Implications
-    from daglens.graphs.separation.paths import Path
-    from daglens.graphs.separation.separators import LazySets, Separators
+from daglens.graphs.equivalence.markov import Equivalence, EquivalenceClass
+from daglens.graphs.factorization import Factorization
+from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.separation.explain import Explanation
+from daglens.graphs.separation.implications import Implications
+from daglens.graphs.separation.paths import Path
+from daglens.graphs.separation.separators import LazySets, Separators
+from daglens.views.text.describe import text_view
+from daglens.views.text.words import braces, commas, formula, headed, paragraph, sections, shown
 
 SETS_SHOWN, STATEMENTS_SHOWN = 20, 200
 MORE = "... and more: the list is cut short here (--limit shows more)."
+
+
+def more_line(is_cut: bool) -> list[str]:
+    return [MORE] if is_cut else []
 
 
 def cut_short(lines: Iterable[str], limit: int) -> list[str]:
@@ -33,23 +33,22 @@ def large(number: int) -> str:
 
 
 def hidden_note(hidden: Sequence[str]) -> list[str]:
+    """A sentence, or nothing."""
     note = f"Latents and <-> count here as explicit hidden nodes, as if measured: {listed(hidden)}."
-    return [paragraph(note)] if hidden else []
+    return [note] if hidden else []
 
 
 def inseparable_note(pairs: Sequence[Pair]) -> list[str]:
-    if not pairs:
-        return []
+    """A sentence, or nothing."""
     named = listed([f"({shown(a)}, {shown(b)})" for a, b in pairs], 8)
-    them = "it" if len(pairs) == 1 else "them"
-    return [
-        paragraph(
-            f"{counted(len(pairs), 'pair')} without an edge cannot be tested, since no set of "
-            f"observed variables separates {them}: {named}."
-        )
-    ]
+    note = (
+        f"{counted(len(pairs), 'pair')} without an edge cannot be tested, since no set of "
+        f"observed variables separates {'it' if len(pairs) == 1 else 'them'}: {named}."
+    )
+    return [note] if pairs else []
 
 
+@text_view.register(Graph)
 def graph_text(graph: Graph) -> str:
     from daglens.formats.graphs.dagitty import write
 
@@ -94,9 +93,9 @@ def separation_sentence(found: Explanation) -> str:
     ends = f"{commas(found.x)} and {commas(found.y)}"
     if len(found.x) + len(found.y) > 2:
         ends = f"{braces(found.x)} and {braces(found.y)}"
-    given = (
-        f"given {commas(found.given) or 'nothing'}{' (marked adjusted)' * found.given_from_marks}"
-    )
+    given = f"given {commas(found.given) or 'nothing'}"
+    if found.given_from_marks:
+        given += " (marked adjusted)"
     if found.graph.selected:
         given += f", in rows selected on {commas(found.graph.selected)}"
     open_count = sum(path.open for path in found.paths)
@@ -108,7 +107,7 @@ def separation_sentence(found: Explanation) -> str:
         )
         verdict = f"{ends} are d-separated, and so independent, {given}: {why}."
     else:
-        least = "at least " * (found.truncated and open_count == len(found.paths))
+        least = "at least " if found.truncated and open_count == len(found.paths) else ""
         verdict = (
             f"{ends} may be dependent {given}: "
             f"{least}{counted(max(open_count, 1), 'path is', 'paths are')} open."
@@ -116,13 +115,14 @@ def separation_sentence(found: Explanation) -> str:
     return verdict
 
 
+@text_view.register(Explanation)
 def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
     verdict = separation_sentence(found)
     lines = [
         line for path in found.paths[:limit] for line in path_lines(path, found.graph.selected)
     ]
     return sections(
-        [paragraph(verdict)], lines, [MORE] * (found.truncated or len(found.paths) > limit)
+        [paragraph(verdict)], lines, more_line(found.truncated or len(found.paths) > limit)
     )
 
 
@@ -133,9 +133,10 @@ def set_lines(found: LazySets, limit: int, empty: str) -> list[str]:
         paragraph(braces(one) if one else f"{{}}  The empty set works: {empty}.", "   ", "  ")
         for one in sets
     ]
-    return lines + [MORE] * more
+    return lines + more_line(more)
 
 
+@text_view.register(Separators)
 def separators(found: Separators, limit: int = SETS_SHOWN) -> str:
     ends = f"{commas(found.x)} from {commas(found.y)}"
     if found.reason:
@@ -144,17 +145,22 @@ def separators(found: Separators, limit: int = SETS_SHOWN) -> str:
     return "\n".join([paragraph(f"{found.kind.capitalize()} sets that separate {ends}:"), *lines])
 
 
+@text_view.register(Implications)
 def implications(found: Implications, limit: int = STATEMENTS_SHOWN) -> str:
     lines = cut_short(map(formula, found), limit)
     among = "" if found.kind == "local" else " among its observed variables"
+    note = (
+        hidden_note(found.hidden) if found.kind == "local" else inseparable_note(found.inseparable)
+    )
     selected = f"They hold in rows selected on {commas(found.graph.selected)}."
     return sections(
         lines or [f"The diagram implies no independence{among}."],
-        [paragraph(selected)] * bool(lines and found.graph.selected),
-        hidden_note(found.hidden) if found.kind == "local" else inseparable_note(found.inseparable),
+        [paragraph(selected)] if lines and found.graph.selected else [],
+        map(paragraph, note),
     )
 
 
+@text_view.register(Factorization)
 def factorization(found: Factorization) -> str:
     return sections(
         [paragraph(found.text)],
@@ -164,39 +170,33 @@ def factorization(found: Factorization) -> str:
                 f"{large(found.joint_parameters)} for an unrestricted joint."
             )
         ],
-        hidden_note(found.hidden),
+        map(paragraph, hidden_note(found.hidden)),
     )
 
 
+@text_view.register(EquivalenceClass)
 def equivalence_class(found: EquivalenceClass, limit: int = 50) -> str:
     verdict = f"{large(found.size)} diagrams imply the same independences, this one among them."
     loose = cut_short((f"  {shown(a)} -- {shown(b)}" for a, b in found.undirected), limit)
     fixed = cut_short((f"  {shown(a)} -> {shown(b)}" for a, b in found.directed), limit)
     return sections(
         [verdict if found.undirected else "No other diagram implies the same independences."],
-        ["No test of independence can orient these edges:", *loose] if loose else [],
+        headed("No test of independence can orient these edges:", loose),
         ["These arrows are the same in all of them:", *fixed] if fixed and loose else [],
-        hidden_note(found.hidden),
+        map(paragraph, hidden_note(found.hidden)),
     )
 
 
+@text_view.register(Equivalence)
 def equivalence(found: Equivalence) -> str:
     verdict = "Equivalent: the two diagrams imply the same independences."
     if found.statement:
         verdict = (
             f"Not equivalent: only the {found.holds_in} diagram implies {formula(found.statement)}."
         )
-    return sections([paragraph(verdict)], hidden_note(found.hidden))
+    return sections([paragraph(verdict)], map(paragraph, hidden_note(found.hidden)))
 
 
-VIEWS: dict[str, View] = {
-    "Graph": graph_text,
-    "Statement": formula,
-    "Path": lambda path: path.text,
-    "Explanation": explanation,
-    "Separators": separators,
-    "Implications": implications,
-    "Factorization": factorization,
-    "EquivalenceClass": equivalence_class,
-    "Equivalence": equivalence,
-}
+@text_view.register(Path)
+def path_text(path: Path) -> str:
+    return path.text

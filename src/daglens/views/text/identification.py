@@ -1,19 +1,17 @@
 """Answers about adjustment, as text."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from daglens.errors import listed
-from daglens.views.text.graphs import MORE, SETS_SHOWN, set_lines
-from daglens.views.text.words import View, braces, commas, paragraph, sections, shown
-
-if TYPE_CHECKING:
-    from daglens.graphs.separation.paths import Path
-    from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
-    from daglens.identification.instruments import Instrument
+from daglens.graphs.separation.paths import Path
+from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
+from daglens.identification.alternatives import FRONT_DOOR_SET, INSTRUMENT
+from daglens.identification.instruments import Instrument
+from daglens.identification.roles import MAIN_ROLES
+from daglens.views.text.describe import text_view
+from daglens.views.text.graphs import SETS_SHOWN, more_line, set_lines
+from daglens.views.text.words import braces, commas, headed, paragraph, sections, shown
 
 _PATHS_SHOWN = 5
 
@@ -27,55 +25,49 @@ def _effect(kind: str, exposure: frozenset[str], outcome: frozenset[str]) -> str
 
 def _open_paths(heading: str, paths: Sequence[Path]) -> list[str]:
     lines = [paragraph(path.text, "    ", "  ") for path in paths[:_PATHS_SHOWN]]
-    return (
-        [heading, *lines, *["  ... and more"] * (len(paths) > _PATHS_SHOWN)]
-        if len(paths) > 1
-        else []
-    )
+    if len(paths) > _PATHS_SHOWN:
+        lines.append("  ... and more")
+    return [heading, *lines] if len(paths) > 1 else []
 
 
-def _any_one(names: frozenset[str]) -> str:
-    return f"{'any one of ' * (len(names) > 1)}{listed(map(shown, sorted(names)), last='or')}"
+def _remedy(action: str, names: frozenset[str], result: str) -> list[str]:
+    choice = listed(map(shown, sorted(names)), last="or")
+    any_one = f"any one of {choice}" if len(names) > 1 else choice
+    return [paragraph(f"{action} {any_one} would {result}.")] if names else []
 
 
+@text_view.register(Instrument)
 def instrument(found: Instrument) -> str:
     return shown(found.variable) + (f", given {commas(found.given)}" if found.given else "")
 
 
 def _alternatives(found: AdjustmentSets, limit: int) -> list[list[str]]:
     routes = found.alternatives(limit)
-    instruments = [f"  {instrument(one)}" for one in routes.instruments] + [
-        MORE
-    ] * routes.more_instruments
-    doors = [f"  {braces(one)}" for one in routes.front_door_sets] + [
-        MORE
-    ] * routes.more_front_door_sets
-    lacking = [
-        name
-        for name, lines in (("instrument", instruments), ("front-door set", doors))
-        if not lines and name in routes.searched
-    ]
+    instruments = [f"  {instrument(one)}" for one in routes.instruments]
+    instruments += more_line(routes.more_instruments)
+    doors = [f"  {braces(one)}" for one in routes.front_door_sets]
+    doors += more_line(routes.more_front_door_sets)
+    lines = {INSTRUMENT: instruments, FRONT_DOOR_SET: doors}
+    lacking = [route for route in routes.searched if not lines[route]]
     return [
-        ["Instruments (these need linear or monotone effects):", *instruments]
-        if instruments
-        else [],
-        ["Front-door sets:", *doors] if doors else [],
+        headed("Instruments (these need linear or monotone effects):", instruments),
+        headed("Front-door sets:", doors),
         [f"There is no {' and no '.join(lacking)}."] if lacking else [],
     ]
 
 
+@text_view.register(AdjustmentSets)
 def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
     effect = _effect(found.effect.kind, found.effect.exposure, found.effect.outcome)
     effect += f", including {commas(found.include)}" if found.include else ""
     notes = [[paragraph(note)] for note in found.notes]
     if found.reason:
-        remedies = found.remedies
         return sections(
             [paragraph(f"No adjustment set gives {effect}."), paragraph(found.reason)],
             _open_paths(
                 "With the best adjustment there is, these paths stay open:", found.open_paths
             ),
-            [paragraph(f"Measuring {_any_one(remedies)} would give a valid set.")] * bool(remedies),
+            _remedy("Measuring", found.remedies, "give a valid set"),
             *_alternatives(found, limit),
             *notes,
         )
@@ -99,6 +91,7 @@ def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
     )
 
 
+@text_view.register(AdjustmentCheck)
 def adjustment_check(found: AdjustmentCheck) -> str:
     action = f"adjusting for {commas(found.given) or 'nothing'}"
     effect = _effect(found.effect, found.exposure, found.outcome)
@@ -110,8 +103,7 @@ def adjustment_check(found: AdjustmentCheck) -> str:
     return sections(
         [paragraph(verdict), paragraph(found.reason)],
         _open_paths("These paths stay open:", found.open_paths),
-        [paragraph(f"Adding {_any_one(found.remedies)} would make it valid.")]
-        * bool(found.remedies),
+        _remedy("Adding", found.remedies, "make it valid"),
         *([paragraph(note)] for note in found.notes),
     )
 
@@ -121,14 +113,6 @@ def roles_text(roles: Mapping[str, Sequence[str]]) -> str:
     for name, found in roles.items():
         for role in found or ["none of these"]:
             having[role].append(shown(name))
-    main = ["confounder", "mediator", "collider", "instrument", "precision variable"]
-    order = sorted(having, key=lambda role: (main.index(role) if role in main else len(main), role))
+    order = [role for role in MAIN_ROLES if role in having] + sorted(having.keys() - MAIN_ROLES)
     lines = [paragraph(f"{role}: {listed(having[role], 30)}", "    ", "  ") for role in order]
-    return "\n".join(["Roles:", *lines]) if lines else ""
-
-
-VIEWS: dict[str, View] = {
-    "AdjustmentSets": adjustment_sets,
-    "AdjustmentCheck": adjustment_check,
-    "Instrument": instrument,
-}
+    return "\n".join(headed("Roles:", lines))

@@ -5,12 +5,23 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from daglens._util.names import given_text
 from daglens.errors import counted, listed, printable
+from daglens.models.fitting.summary import Fit
+from daglens.models.inference.answers import Answer, Marginals
+from daglens.models.inference.conditional_mean import LinearMean
+from daglens.models.inference.risks import RiskComparison, RiskRow
+from daglens.models.inference.steps import Steps
+from daglens.models.model import Model
+from daglens.models.regression import Regression
+from daglens.models.sampling.likelihood_weighting import Estimate
 from daglens.models.values import conditions_text, value_text
+from daglens.views.text import model_independence  # noqa: F401  (the rest of this topic)
+from daglens.views.text.describe import text_view
 from daglens.views.text.words import (
-    View,
     bullets,
     grid,
+    headed,
     number,
     paragraph,
     sections,
@@ -25,10 +36,10 @@ def _result(result: Any) -> list[str]:
     """As a fraction and as a decimal, or as an estimate and its error."""
     if result is None:
         return ["undefined", "(this cannot occur)"]
-    if hasattr(result, "slopes"):
+    if isinstance(result, LinearMean):
         slopes = [(slope, f" {shown(name)}") for name, slope in result.slopes.items()]
         return [_polynomial([(result.intercept, ""), *slopes]), ""]
-    if hasattr(result, "standard_error"):
+    if isinstance(result, Estimate):
         return [f"{result:.4g}", f"+/- {result.standard_error:.2g}"]
     decimal = number(float(result))
     if (exact := number(result)) == decimal:
@@ -36,7 +47,7 @@ def _result(result: Any) -> list[str]:
     return [exact, f"{'=' if Fraction(decimal) == result else '~'} {decimal}"]
 
 
-def _footer(found: Any) -> list[str]:
+def _footer(found: Answer | Marginals) -> list[str]:
     if found.samples:
         return [f"Estimated from {found.samples:,} simulated rows; +/- is one standard error."]
     if found.log_evidence is None:
@@ -46,12 +57,13 @@ def _footer(found: Any) -> list[str]:
     return [f"The evidence has probability {chance} (natural log {found.log_evidence + 0:.6g})."]
 
 
-def answer(found: Any, limit: int = 200) -> str:
+@text_view.register(Answer)
+def answer(found: Answer, limit: int = 200) -> str:
     question = printable(found.question)
     if found.value is not None:
         result = [f"{question} = {' '.join(_result(found.value))}".rstrip()]
     else:
-        names = list(max((row.values for row in found.rows), key=len))
+        names = max((list(row.values) for row in found.rows), key=len)
         rows = [
             [*(value_text(row.values.get(name, "")) for name in names), *_result(row.result)]
             for row in found.rows[:limit]
@@ -70,7 +82,7 @@ def _polynomial(terms: Sequence[tuple[Any, str]]) -> str:
     return text[2:] if text[0] == "+" else f"-{text[2:]}"
 
 
-def _steps(steps: Any) -> list[list[str]]:
+def _steps(steps: Steps) -> list[list[str]]:
     first = [paragraph(f"1. Factorise: {' '.join(steps.factors) or '1'}", "   ", "")]
     if steps.removed:
         first.append(
@@ -102,19 +114,21 @@ def _steps(steps: Any) -> list[list[str]]:
     return [first, second, third]
 
 
-def marginals(found: Any, limit: int = 100_000) -> str:
+@text_view.register(Marginals)
+def marginals(found: Marginals, limit: int = 100_000) -> str:
     rows = []
     for name, distribution in found.distributions.items():
         if not isinstance(distribution, Mapping):
             distribution = {"mean": distribution.mean, "variance": distribution.variance}
         for at, (state, chance) in enumerate(distribution.items()):
-            rows.append([name * (at == 0), value_text(state), *_result(chance)])
-    title = [f"Given {printable(found.condition)}:"] * bool(found.condition)
+            rows.append(["" if at else name, value_text(state), *_result(chance)])
+    title = [f"Given {printable(found.condition)}:"] if found.condition else []
     return sections([*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")], _footer(found))
 
 
-def risks(found: Any, limit: int = 200) -> str:
-    def cells(label: str, row: Any) -> list[str]:
+@text_view.register(RiskComparison)
+def risks(found: RiskComparison, limit: int = 200) -> str:
+    def cells(label: str, row: RiskRow) -> list[str]:
         numbers = row.exposed, row.unexposed, row.ratio, row.difference
         return [label, *("-" if n is None else " ".join(_result(n)).strip() for n in numbers)]
 
@@ -126,17 +140,19 @@ def risks(found: Any, limit: int = 200) -> str:
         cells(f"under do({found.exposure})", found.intervention),
     ]
     crude, effect = found.crude.difference, found.intervention.difference
-    if hasattr(effect, "standard_error"):
+    if isinstance(effect, Estimate):
         return sections([*grid(rows), *the_rest(found.strata, limit, "rows")], [_SIMULATED])
-    biased = crude is not None and not math.isclose(crude, effect, rel_tol=1e-9, abs_tol=1e-12)
-    reading = f"The crude comparison is {'not ' * biased}the effect of setting {found.exposure}."
+    biased = crude is not None and not math.isclose(crude, effect or 0, rel_tol=1e-9, abs_tol=1e-12)
+    verb = "is not" if biased else "is"
+    reading = f"The crude comparison {verb} the effect of setting {found.exposure}."
     return sections(
         [*grid(rows), *the_rest(found.strata, limit, "rows")],
-        [paragraph(reading)] * (crude is not None),
+        [paragraph(reading)] if crude is not None else [],
     )
 
 
-def model(found: Any, limit: int = 30) -> str:
+@text_view.register(Model)
+def model(found: Model, limit: int = 30) -> str:
     if found.text is not None:
         return "\n".join(map(printable, found.text.replace("\t", " ").strip().splitlines()))
     names = found.graph.nodes
@@ -146,12 +162,12 @@ def model(found: Any, limit: int = 30) -> str:
         f"A model of {counted(len(names), 'variable')} and "
         f"{counted(len(found.graph.edges), 'arrow')}."
     )
-    return sections([title], *parts, more, *(_fit(found) if found.fit else ()))
+    return sections([title], *parts, more, *(_fit(found, found.fit) if found.fit else ()))
 
 
-def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
+def _mechanism(found: Model, name: str, most_rows: int = 12) -> list[str]:
     mechanism = found.mechanisms[name]
-    if hasattr(mechanism, "terms"):
+    if isinstance(mechanism, Regression):
         terms = [
             "",
             *(
@@ -173,18 +189,18 @@ def _mechanism(found: Any, name: str, most_rows: int = 12) -> list[str]:
             )
             for state, text in zip(mechanism.states[1:], sums, strict=True)
         ]
+    mechanism = found.tables[name]
     chances = mechanism.probabilities.reshape(-1, len(mechanism.states))
     rows = [
         [*map(value_text, mechanism.combination(at).values()), *(f"{p:.4g}" for p in row)]
         for at, row in enumerate(chances[:most_rows].tolist())
     ]
     head = [*mechanism.parents, *(f"{name}={value_text(state)}" for state in mechanism.states)]
-    title = f"P({name}{' | ' * bool(mechanism.parents)}{', '.join(mechanism.parents)})"
+    title = f"P({given_text(name, ', '.join(mechanism.parents))})"
     return [printable(title), *grid([head, *rows]), *the_rest(chances, most_rows, "rows")]
 
 
-def _fit(found: Any) -> list[list[str]]:
-    fit = found.fit
+def _fit(found: Model, fit: Fit) -> list[list[str]]:
     summary = (
         f"Fitted to {counted(fit.n, 'observation')}: log-likelihood {fit.log_likelihood:,.2f}, "
         f"{counted(fit.parameters, 'parameter')}, BIC {fit.bic:,.2f} (lower is better)."
@@ -201,14 +217,6 @@ def _fit(found: Any) -> list[list[str]]:
     title = "Never seen in the data, and so given equal probabilities:"
     return [
         [paragraph(summary)],
-        [title, *bullets(unseen, 15)] if unseen else [],
-        ["Notes:", *bullets(notes, 15)] if notes else [],
+        headed(title, bullets(unseen, 15)),
+        headed("Notes:", bullets(notes, 15)),
     ]
-
-
-VIEWS: dict[str, View] = {
-    "Answer": answer,
-    "Marginals": marginals,
-    "RiskComparison": risks,
-    "Model": model,
-}

@@ -1,15 +1,10 @@
 """Repairs, in words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from daglens.checking.repairs.edits import ADD, CONFOUND, REVERSE, Edit
+from daglens.checking.repairs.result import Option, Repair, Repairs
 from daglens.errors import counted, listed
-from daglens.views.text.words import View, braces, formula, paragraph, sections
-
-if TYPE_CHECKING:
-    from daglens.checking.repairs.edits import Edit
-    from daglens.checking.repairs.result import Option, Repair, Repairs
+from daglens.views.text.describe import text_view
+from daglens.views.text.words import braces, formula, paragraph, sections
 
 CAUTION = (
     "Repairs are suggestions from the same data. Judge them on subject knowledge, and check the "
@@ -17,14 +12,16 @@ CAUTION = (
 )
 
 
+@text_view.register(Edit)
 def edit_phrase(edit: Edit) -> str:
     return {
-        "add arrow": f"add {edit.tail} -> {edit.head}",
-        "add hidden common cause": f"add a hidden common cause {edit.tail} <-> {edit.head}",
-        "reverse arrow": f"reverse {edit.head} -> {edit.tail}",
+        ADD: f"add {edit.tail} -> {edit.head}",
+        CONFOUND: f"add a hidden common cause {edit.tail} <-> {edit.head}",
+        REVERSE: f"reverse {edit.head} -> {edit.tail}",
     }[edit.kind]
 
 
+@text_view.register(Repair)
 def choice_sentence(repair: Repair) -> str:
     phrase = listed((edit_phrase(option.edit) for option in repair.options), last="or")
     return (
@@ -36,15 +33,13 @@ def choice_sentence(repair: Repair) -> str:
 
 def explains_sentence(repair: Repair, violations: int, most: int = 2) -> str:
     count = len(repair.explains)
-    share = (
-        "the violation"
-        if violations == 1
-        else f"{'all' if count == violations else f'{count:,} of the'} {violations:,} violations"
-    )
-    share = share.replace("all 2 ", "both ")
-    named = "; ".join(map(formula, repair.explains[:most])) + "; ..." * (count > most)
-    catch = f" But it implies {formula(repair.breaks[0])}, which fails." if repair.breaks else ""
-    return f"Explains {share}: {named}{'.' * bool(catch)}{catch}"
+    if count < violations:
+        share = f"{count:,} of the {violations:,} violations"
+    else:
+        share = {1: "the violation", 2: "both violations"}.get(count, f"all {count:,} violations")
+    named = "; ".join(map(formula, repair.explains[:most])) + ("; ..." if count > most else "")
+    catch = f". But it implies {formula(repair.breaks[0])}, which fails." if repair.breaks else ""
+    return f"Explains {share}: {named}{catch}"
 
 
 def consequence(option: Option, adjustment: frozenset[str]) -> str:
@@ -84,6 +79,7 @@ def sequence_sentence(found: Repairs) -> str:
     return f"One edit is not enough. In turn, these leave {left}: {steps}."
 
 
+@text_view.register(Repairs)
 def repairs_text(found: Repairs, limit: int = 10) -> str:
     if not found:
         return (
@@ -104,9 +100,6 @@ def repairs_text(found: Repairs, limit: int = 10) -> str:
     return sections(lines, [paragraph(sequence_sentence(found))], [paragraph(CAUTION)])
 
 
-VIEWS: dict[str, View] = {
-    "Repairs": repairs_text,
-    "Repair": choice_sentence,
-    "Option": lambda option: edit_phrase(option.edit),
-    "Edit": edit_phrase,
-}
+@text_view.register(Option)
+def option_phrase(option: Option) -> str:
+    return edit_phrase(option.edit)

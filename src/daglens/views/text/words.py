@@ -1,13 +1,12 @@
 """Phrases and layout that the text views share."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 from daglens.errors import printable
 from daglens.statement import Statement
 
-View = Callable[..., str]
 WIDTH = 100
 
 
@@ -47,7 +46,8 @@ def bullets(items: Sequence[str], limit: int | None = None) -> list[str]:
 
 def the_rest(items: Sized, listed: int, noun: str = "") -> list[str]:
     """A line for what a list leaves out, if it does."""
-    return [f"  ... and {len(items) - listed:,} more {noun}".rstrip()] * (len(items) > listed)
+    left = len(items) - listed
+    return [f"  ... and {left:,} more {noun}".rstrip()] if left > 0 else []
 
 
 def grid(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]:
@@ -62,6 +62,11 @@ def grid(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> list[str]:
         return space + cell if at in right else cell + space
 
     return [("  " + "  ".join(padded(*item) for item in enumerate(row))).rstrip() for row in cells]
+
+
+def headed(heading: str, lines: Sequence[str]) -> list[str]:
+    """Lines under a heading; nothing if there are none."""
+    return [heading, *lines] if lines else []
 
 
 def sections(*parts: Iterable[str]) -> str:

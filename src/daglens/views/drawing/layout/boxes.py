@@ -40,6 +40,10 @@ def text_width(text: str, size: float = FONT_SIZE) -> float:
     return size * sum(map(ems, text))
 
 
+def text_height(lines: list[str], caption: str) -> float:
+    return LINE_HEIGHT * len(lines) + (CAPTION_SIZE + 1 if caption else 0)
+
+
 def _lines(label: str) -> list[str]:
     total = text_width(label)
     # Even lines, and wider ones for a very long label.
@@ -64,5 +68,5 @@ def box_for(graph: Graph, name: str) -> Box:
     lines = _lines(re.sub(r"\\[nlr]", " ", label) if label != name else label)
     caption = ", ".join(mark for mark in ("exposure", "outcome") if name in getattr(graph, mark))
     width = max(*map(text_width, lines), text_width(caption, CAPTION_SIZE))
-    height = LINE_HEIGHT * len(lines) + (CAPTION_SIZE + 1) * bool(caption)
+    height = text_height(lines, caption)
     return Box(lines, caption, max(width + 2 * _PADDING_X, 34), height + 2 * _PADDING_Y)

@@ -102,6 +102,7 @@ FUNCTIONS = {
     "equivalence_class": (10, lambda i: dl.equivalence_class(i.g).size),
     "equivalent": (10, lambda i: dl.equivalent(i.g, i.g)),
     "draw": (10, lambda i: dl.draw(i.g)),
+    "read_table": (10, lambda i: dl.read_table(i.table)),
     "independence_test": (10, lambda i: dl.independence_test(i.table, "v0", "v1", ["v2", "v3"])),
     "check": (10, lambda i: dl.check(i.narrow, i.table)),
     "repairs": (10, lambda i: dl.repairs(i.wrong, i.table)),

@@ -127,7 +127,7 @@ def every_job(seed):
         dl.discover(rows).directed,
         [test.p_value for test in dl.check(model.graph, mixed).tests[:3]],
         dl.independence_test(BERKELEY, "Admit", "Freq").p_value,
-        dl.read_table({"v": pd.Series(["a", "b"] * 20_000, dtype="string[pyarrow]")}).columns,
+        dl.read_table({"v": pd.Series(["a", "b"] * 30_000, dtype="string[pyarrow]")}).columns,
     )
 
 

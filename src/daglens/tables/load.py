@@ -17,10 +17,11 @@ from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
 from daglens.tables.matching import loose, match_columns, renamed
 from daglens.tables.options import NUMERIC, ReadOptions, TableOptions, Types
 from daglens.tables.readers.opening import open_table
-from daglens.tables.readers.raw_table import RawTable
+from daglens.tables.readers.raw_table import Batch, RawTable
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import Table
 from daglens.tables.typing.builder import ColumnBuilder, Locate
+from daglens.tables.typing.chunks import Chunk
 
 MAX_OBSERVATIONS = 10**12
 MAX_COLUMNS = 5_000
@@ -177,7 +178,7 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
             partial(b.add, column, counts, locate)
             for b, column in zip(builders, batch.columns, strict=False)
         ]
-        large = raw.streamed or getattr(batch.columns[0], "shape", (0,))[:1] >= (30_000,)
+        large = _gains_from_threads(batch, raw.streamed)
         lengths |= zip(sources.values(), in_threads(lambda job: job(), jobs, large), strict=True)
         rows += _common_length(lengths)
     if options.counts is None:
@@ -200,6 +201,12 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
         total,
         (*raw.notices, *notices, *(note for builder in builders for note in builder.notices)),
     )
+
+
+def _gains_from_threads(batch: Batch, streamed: bool) -> bool:
+    if isinstance(batch.columns[0], Chunk):  # encoded already
+        return False
+    return streamed or getattr(batch.columns[0], "shape", (0,))[:1] >= (30_000,)
 
 
 def _where(rows_before: int, lines: Sequence[int] | None, position: int) -> str:

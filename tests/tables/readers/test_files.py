@@ -10,6 +10,7 @@ from daglens.tables import store
 from daglens.tables.load import load_table
 from daglens.tables.options import TableOptions
 from daglens.tables.readers import delimited
+from daglens.tables.readers.label_fields import label_chunks
 
 from cases import decoded, error_from
 
@@ -137,10 +138,22 @@ def test_an_ambiguous_comma_is_asked_about(tmp_path):
     ],
     ids=["plain", "quoted", "quotes within", "empty rows", "spaces", "bare spaces", "many labels"],
 )
-def test_polars_reads_a_block_as_the_csv_module_does(rows, tmp_path, monkeypatch):
-    path, found = tmp_path / "table.csv", []
+def test_every_parser_reads_a_block_alike(rows, tmp_path, monkeypatch, compiled):
+    path = tmp_path / "table.csv"
     path.write_text("\n".join(["p,q,r", *rows * 3]))
-    for parser in (delimited._full_rows, lambda *_: None):
-        monkeypatch.setattr(delimited, "_full_rows", parser)
-        found.append([decoded(path, rename={name: "v"}) for name in "pqr"])
-    assert found[0] == found[1]
+
+    def read():
+        return [decoded(path, rename={name: "v"}) for name in "pqr"]
+
+    by_polars = read()
+    monkeypatch.setattr(delimited, "_full_rows", lambda *_: None)
+    by_csv_module = read()
+    monkeypatch.setattr(delimited, "_LARGE", 0)
+    assert read() == by_polars == by_csv_module
+
+
+def test_the_scanner_takes_full_rows_and_declines_others(compiled):
+    first, second = label_chunks(b'a,"x"\nb,y\na,y', 3, ",", '"', 2, [0, 1])
+    assert [first.values[code] for code in first.data] == ["a", "b", "a"]
+    assert [second.values[code] for code in second.data] == ["x", "y", "y"]
+    assert label_chunks(b"a,x,y\nb\n", 2, ",", '"', 2, [0]) is None

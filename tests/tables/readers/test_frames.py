@@ -135,7 +135,7 @@ def test_pandas_indexes():
     assert "different indexes" in error_from(decoded, {"v": frame.v, "w": frame.w.sort_values()})
 
 
-@pytest.mark.parametrize("rows", [300, 40_000])
+@pytest.mark.parametrize("rows", [300, 60_000])
 @pytest.mark.parametrize("labels", [1, 5, 16, 17, 300])
 def test_few_and_many_labels_read_back_as_they_were(rows, labels):
     values = [f"label {k}" for k in np.random.default_rng(0).integers(labels, size=rows)]

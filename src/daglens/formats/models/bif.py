@@ -19,15 +19,15 @@ from daglens.models.values import conditions_text, value_text
 _QUOTED = r'"(?:\\.|[^"\\\n])*+"'
 _TEXT = rf'(?:[^{{}}"]++|{_QUOTED})*+'
 _BLOCK = re.compile(
-    rf"[\s;\ufeff]*+(network|variable|probability)\b({_TEXT})\{{((?:{_TEXT}\{{{_TEXT}\}})?{_TEXT})\}}",
-    re.I,
+    rf"[\s;\ufeff]*+((?i:network|variable|probability))\b({_TEXT})"
+    rf"\{{({_TEXT}(?:\{{{_TEXT}\}}{_TEXT})?)\}}"
 )
 _TYPE = re.compile(rf"(?i)\btype\s+discrete\s*(?:\[\s*(\d{{1,9}})\s*\])?\s*\{{({_TEXT})\}}")
 _PROPERTY = re.compile(rf'{_QUOTED}|((?:^|(?<=;))\s*+property\b(?:[^;"]++|{_QUOTED})*+;)')
 _FAMILY = re.compile(rf'(?s)\(((?:[^|"]++|{_QUOTED})*+)(?:\|(.*))?')
 _START = re.compile(r"(?im)^[ \t\ufeff]*+(network|variable)\b[^{}\n<=~]*+\s*+\{")
 _ENTRY = re.compile(
-    rf'(?i)[\s;]*+(?P<start>(?P<word>table|default)\b|\((?P<labels>(?:[^()"]++|{_QUOTED})*+)\))?'
+    rf'[\s;]*+(?P<start>(?P<word>(?i:table|default))\b|\((?P<labels>(?:[^()"]++|{_QUOTED})*+)\))?'
     r"(?P<numbers>[^;()]++)(?:;|\Z)"
 )
 _PLAIN = re.compile(r'(?:[^\s,;|(){}\[\]"\\/]|/(?![/*]))+')

@@ -26,7 +26,6 @@ from daglens.kernels.graphs.search import separated_many, separated_one
 SeparationQuery = Sequence[Names]
 _LINKS_PER_CALL = 20_000_000  # a fraction of a second at worst: kernels do not see Ctrl-C
 _QUERIES_PER_CALL = 2_048
-_SIZED = frozenset([list, tuple, set, frozenset])
 _SIZES = struct.Struct("3i").pack
 _SINGLE_ENDS = [_SIZES(1, 1, size) for size in range(64)]
 
@@ -71,7 +70,7 @@ def d_separated(g: Graph, x: Names, y: Names, given: Names = ()) -> bool:
     try:
         codes, links, rules = g.packed.for_queries
         answer: int = unchecked[separated_one](links, rules, _encode(codes, x, y, given))
-    except (AttributeError, KeyError, TypeError):
+    except (AttributeError, LookupError, TypeError):
         answer = -1
     if answer < 0:
         sets = checked_sets(g, x, y, given)
@@ -125,7 +124,7 @@ def d_separated_many(g: Graph, queries: Iterable[SeparationQuery]) -> Array:
             if str in set(map(type, asked[part])):  # it would be unpacked into its letters
                 raise TypeError
             found = [_encode(codes, x, y, given) for x, y, given in asked[part]]
-        except (KeyError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError):
             found = list(map(checked, asked[part]))
         return np.frombuffer(b"".join(found), np.int32)
 
@@ -144,7 +143,7 @@ def separated_rows(g: Graph, names: Sequence[str], rows: Array) -> Array:
 
 def _encode(codes: dict[str, bytes], x: Any, y: Any, given: Any) -> bytes:
     """A query as `separated_many` reads it. Sizes come first, so that no iterator is used up."""
-    if type(x) is str and type(y) is str and type(given) in _SIZED and len(given) < 64:
+    if type(x) is str and type(y) is str and type(given) is not str:
         query = _SINGLE_ENDS[len(given)] + codes[x] + codes[y]  # the usual case, twice as fast
         for name in given:
             query += codes[name]

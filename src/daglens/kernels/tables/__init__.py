@@ -1,5 +1,6 @@
 """Loops over rows and cells.
 
+- strings: labels into codes
 - counting: rows into contingency tables
 - contingency: G and chi-square, with their null moments
 - shuffles: random tables with given margins

@@ -3,4 +3,5 @@
 - opening: chooses the reader
 - raw_table: what every reader returns
 - delimited, spreadsheets, labelled, frames: text; Excel; Stata, SPSS and SAS; frames and Parquet
+- label_fields: large text tables of labels
 """

@@ -15,11 +15,13 @@ from daglens._util.files import PathLike, detect_dialect, open_text
 from daglens._util.forks import polars_is_stalled
 from daglens.errors import DataError, LimitError, counted, quoted
 from daglens.tables.matching import find_header
+from daglens.tables.readers.label_fields import label_chunks
 from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, RawTable, totals_label
 from daglens.tables.typing.spellings import shown_decimal_mark
 
 _SAMPLE_LINES = 60
 _BLOCK = 16 << 20
+_LARGE = 6 << 20  # characters from which loading a compiled scanner pays
 MAX_ROW_CHARACTERS = 16 << 20
 
 
@@ -32,6 +34,7 @@ class _Dialect:
     width: int = 0
     header_lines: int = 0
     encoding: str | None = None
+    label_columns: frozenset[int] = frozenset()  # those that start with few distinct values
 
     def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line it ends on."""
@@ -72,11 +75,13 @@ def read_delimited(path: PathLike, wanted: Sequence[str]) -> RawTable:
         header.insert(0, "")
     while len(header) > 1 and not header[-1] and body and len(body[0]) < len(header):
         header.pop()
+    few = (at for at, cells in enumerate(zip(*body, strict=False)) if len(set(cells)) <= 40)
     dialect = replace(
         dialect,
         width=len(header),
         header_lines=lines[at],
         encoding=encoding,
+        label_columns=frozenset(few),
     )
     decimal = shown_decimal_mark(list({cell for row in body for cell in row})[:5000])
     notices: list[str] = []
@@ -102,6 +107,7 @@ def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) ->
         for _ in range(line):
             file.readline()
         block = file.read(_BLOCK)
+        is_large = len(block) >= _LARGE
         while block:
             parts = [block + _read_line(file, dialect.path)]
             # A block must not end inside a quoted field. A lone quote is given up on.
@@ -114,7 +120,10 @@ def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) ->
                 text = _without_totals(dialect, text, notices)
             content = text.encode()
             breaks = _count(content, "\n")
-            batch = _full_rows(dialect, content, line, breaks, positions)
+            batch = None
+            if _is_plain(dialect, content):
+                batch = _labels(dialect, content, line, breaks, positions) if is_large else None
+                batch = batch or _full_rows(dialect, content, line, breaks, positions)
             yield batch or _row_by_row(dialect, text, line, positions, notices)
             line += breaks
 
@@ -137,12 +146,30 @@ def _count(content: bytes, characters: str) -> int:
     return int(np.count_nonzero(reduce(np.logical_and, matches)))
 
 
+def _is_plain(dialect: _Dialect, content: bytes) -> bool:
+    """Only the csv module reads escapes, and skips the spaces after a separator."""
+    return not (dialect.escape or (b" " in content and _count(content, dialect.separator + " ")))
+
+
+def _labels(
+    dialect: _Dialect, content: bytes, line: int, breaks: int, positions: Sequence[int]
+) -> Batch | None:
+    """A block of full rows whose wanted columns have few values. None for any other."""
+    if dialect.separator == " " or not dialect.label_columns >= set(positions):
+        return None
+    lines = breaks + (not content.endswith(b"\n"))
+    chunks = label_chunks(
+        content, lines, dialect.separator, dialect.quote, dialect.width, positions
+    )
+    return Batch(chunks, range(line + 1, line + 1 + lines)) if chunks else None
+
+
 def _full_rows(
     dialect: _Dialect, content: bytes, line: int, breaks: int, positions: Sequence[int]
 ) -> Batch | None:
     """A block in which each line is one full row, at Polars' speed. None for any other.
 
-    Polars pads a short row without a word, and keeps the spaces that the csv module skips.
+    The separators are counted, since Polars pads a short row without a word.
     """
     if content.endswith(b"\n\n"):
         content = content.rstrip(b"\n")
@@ -150,10 +177,8 @@ def _full_rows(
     lines = breaks + (not content.endswith(b"\n"))
     if (
         not content
-        or dialect.escape
         or polars_is_stalled()
         or _count(content, dialect.separator) != lines * (dialect.width - 1)
-        or (b" " in content and _count(content, dialect.separator + " "))
     ):
         return None
     try:

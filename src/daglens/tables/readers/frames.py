@@ -7,13 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from daglens._util.forks import polars_is_stalled
 from daglens.errors import DataError
 from daglens.tables.readers.raw_table import Batch, RawTable, batch_rows
-from daglens.tables.typing.chunks import is_arrow_text
 
 SLICE_ROWS = 1 << 20
-_LONG = 30_000
 
 
 def read_frame(data: Any) -> RawTable:
@@ -38,21 +35,8 @@ def read_frame(data: Any) -> RawTable:
         )
     return RawTable(
         [str(name) for name, _ in named],
-        lambda positions: [Batch(_with_polars_text([named[at][1] for at in positions]))],
+        lambda positions: [Batch([named[at][1] for at in positions])],
     )
-
-
-def _with_polars_text(columns: list[Any]) -> list[Any]:
-    """Polars takes over pandas' long Arrow strings on all cores, and encodes them far quicker."""
-    text = {
-        str(at): column.array.__arrow_array__()
-        for at, column in enumerate(columns)
-        if is_arrow_text(column) and len(column) >= _LONG
-    }
-    if not text or len(set(map(len, text.values()))) > 1 or polars_is_stalled():
-        return columns
-    taken = pl.DataFrame(sys.modules["pyarrow"].table(text))
-    return [taken.get_column(str(at), default=column) for at, column in enumerate(columns)]
 
 
 def read_lazy_frame(frame: pl.LazyFrame) -> RawTable:

@@ -16,9 +16,12 @@ import polars as pl
 from daglens._util.arrays import Array
 from daglens._util.forks import polars_is_stalled
 from daglens.tables.table import MAX_LEVELS, MISSING, code_type
+from daglens.tables.typing.packed_text import encode_fields
 
 _PEEK = 2_000
 _FEW_LABELS = 16
+_SHORT = 10_000  # rows up to which one slow pass beats a quick one for each label
+_LONG = 50_000  # rows from which loading a compiled encoder pays
 _NEIGHBOURS = 131_072
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -33,9 +36,7 @@ class Chunk:
     def tally(self, counts: Array | None) -> list[float]:
         """How often each of `values` occurs."""
         size = len(self.values or ())
-        if (
-            counts is None and size <= _FEW_LABELS
-        ):  # a vectorised pass for each value beats one scatter
+        if counts is None and size <= _FEW_LABELS and len(self.data) > _SHORT:
             return [int(np.count_nonzero(self.data == code)) for code in range(size)]
         return list(np.bincount(np.add(self.data, 1, dtype=np.intp), counts, size + 1)[1:].tolist())
 
@@ -51,6 +52,8 @@ class EncodingHints:
 
 def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
     """Raises TypeError for values that are neither labels, numbers nor dates."""
+    if isinstance(column, Chunk):
+        return column
     if isinstance(column, pl.Series):
         return _from_polars(column, hints)
     pandas = sys.modules.get("pandas")
@@ -67,16 +70,6 @@ def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
     return _from_objects(np.fromiter(column, object))
 
 
-def is_arrow_text(column: Any) -> bool:
-    pandas = sys.modules.get("pandas")
-    return bool(
-        pandas
-        and isinstance(column, pandas.Series)
-        and isinstance(column.dtype, pandas.StringDtype)
-        and column.dtype.storage != "python"
-    )
-
-
 def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
     if series.dtype.name == "category":
         return Chunk(series.array.codes, series.dtype.categories.tolist(), declared_categories=True)
@@ -88,11 +81,25 @@ def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
         return _from_numbers(series.to_numpy(float, na_value=np.nan), hints)
     if getattr(series.dtype, "storage", "") == "python":
         return _from_objects(np.asarray(series))
-    if is_arrow_text(series):
-        encoded = series.array.__arrow_array__().dictionary_encode().combine_chunks()
-        return _coded(encoded.indices.fill_null(MISSING).to_numpy(), encoded.dictionary.to_pylist())
+    if isinstance(series.dtype, sys.modules["pandas"].StringDtype):
+        return _from_arrow_text(series.array.__arrow_array__())
     codes, values = series.array.factorize()
     return _coded(codes, values.tolist())
+
+
+def _from_arrow_text(chunks: Any) -> Chunk:
+    if len(chunks) >= _LONG and str(chunks.type) == "large_string":
+        text = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+        _, offset_buffer, characters = text.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, 8 * text.offset)
+        used = np.frombuffer(characters, np.uint8)[offsets[0] : offsets[-1]]
+        if found := encode_fields(used, offsets - offsets[0], 0, 1, [0]):
+            ((codes, values),) = found
+            if text.null_count:
+                codes[text.is_null().to_numpy(zero_copy_only=False)] = MISSING
+            return Chunk(codes, values)
+    encoded = chunks.dictionary_encode().combine_chunks()
+    return _coded(encoded.indices.fill_null(MISSING).to_numpy(), encoded.dictionary.to_pylist())
 
 
 def _from_numpy(array: Array, hints: EncodingHints) -> Chunk:
@@ -115,7 +122,7 @@ def recoded(codes: Array, lookup: Sequence[int], levels: int) -> Array:
     """A new array, with `lookup[code]` for each code that is not MISSING."""
     if all(new == old for old, new in enumerate(lookup)):
         return codes.copy()
-    if max(len(lookup), levels) <= _FEW_LABELS:
+    if max(len(lookup), levels) <= _FEW_LABELS and len(codes) > _SHORT:
         return _codes(((new, codes == old) for old, new in enumerate(lookup)), len(codes))
     return np.array([*lookup, MISSING], code_type(levels)).take(codes)
 

@@ -6,6 +6,7 @@ and the better of one thread and all.
 """
 
 import argparse
+import gc
 import itertools
 import math
 import subprocess
@@ -42,6 +43,7 @@ def queries(model, count, seed):
 
 
 def timed(answer, asked):
+    gc.collect()  # of the benchmark's own heap, which would outlast hundreds of queries
     start = time.perf_counter()
     answers = [answer(*query) for query in asked]
     return (time.perf_counter() - start) / len(asked), answers

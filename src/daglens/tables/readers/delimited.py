@@ -17,6 +17,7 @@ from daglens.errors import DataError, LimitError, counted, quoted
 from daglens.tables.matching import find_header
 from daglens.tables.readers.label_fields import label_chunks
 from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, RawTable, totals_label
+from daglens.tables.typing.chunks import Chunk
 from daglens.tables.typing.spellings import shown_decimal_mark
 
 _SAMPLE_LINES = 60
@@ -120,10 +121,7 @@ def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) ->
                 text = _without_totals(dialect, text, notices)
             content = text.encode()
             breaks = _count(content, "\n")
-            batch = None
-            if _is_plain(dialect, content):
-                batch = _labels(dialect, content, line, breaks, positions) if is_large else None
-                batch = batch or _full_rows(dialect, content, line, breaks, positions)
+            batch = _in_bulk(dialect, content, line, breaks, positions, is_large)
             yield batch or _row_by_row(dialect, text, line, positions, notices)
             line += breaks
 
@@ -146,40 +144,30 @@ def _count(content: bytes, characters: str) -> int:
     return int(np.count_nonzero(reduce(np.logical_and, matches)))
 
 
-def _is_plain(dialect: _Dialect, content: bytes) -> bool:
-    """Only the csv module reads escapes, and skips the spaces after a separator."""
-    return not (dialect.escape or (b" " in content and _count(content, dialect.separator + " ")))
-
-
-def _labels(
-    dialect: _Dialect, content: bytes, line: int, breaks: int, positions: Sequence[int]
+def _in_bulk(
+    dialect: _Dialect, content: bytes, line: int, breaks: int, positions: Sequence[int], large: bool
 ) -> Batch | None:
-    """A block of full rows whose wanted columns have few values. None for any other."""
-    if dialect.separator == " " or not dialect.label_columns >= set(positions):
-        return None
-    lines = breaks + (not content.endswith(b"\n"))
-    chunks = label_chunks(
-        content, lines, dialect.separator, dialect.quote, dialect.width, positions
-    )
-    return Batch(chunks, range(line + 1, line + 1 + lines)) if chunks else None
-
-
-def _full_rows(
-    dialect: _Dialect, content: bytes, line: int, breaks: int, positions: Sequence[int]
-) -> Batch | None:
-    """A block in which each line is one full row, at Polars' speed. None for any other.
-
-    The separators are counted, since Polars pads a short row without a word.
-    """
+    """A block in which each line is one full row. None for any other."""
     if content.endswith(b"\n\n"):
         content = content.rstrip(b"\n")
         breaks = _count(content, "\n")
-    lines = breaks + (not content.endswith(b"\n"))
-    if (
-        not content
-        or polars_is_stalled()
-        or _count(content, dialect.separator) != lines * (dialect.width - 1)
-    ):
+    separator = dialect.separator
+    # Only the csv module reads escapes, and skips the spaces after a separator.
+    if not content or dialect.escape or (b" " in content and _count(content, separator + " ")):
+        return None
+    rows = breaks + (not content.endswith(b"\n"))
+    columns: Sequence[Chunk | pl.Series] | None = None
+    if large and separator != " " and dialect.label_columns >= set(positions):
+        columns = label_chunks(content, rows, separator, dialect.quote, dialect.width, positions)
+    columns = columns or _full_rows(dialect, content, rows, positions)
+    return Batch(columns, range(line + 1, line + 1 + rows)) if columns else None
+
+
+def _full_rows(
+    dialect: _Dialect, content: bytes, rows: int, positions: Sequence[int]
+) -> list[pl.Series] | None:
+    """Read by Polars. The separators are counted, since it pads a short row without a word."""
+    if polars_is_stalled() or _count(content, dialect.separator) != rows * (dialect.width - 1):
         return None
     try:
         frame = pl.read_csv(
@@ -195,9 +183,9 @@ def _full_rows(
         all(frame.null_count().row(0))
         and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
     )
-    if frame.height != lines or has_empty_row:
+    if frame.height != rows or has_empty_row:
         return None
-    return Batch([frame.to_series(at) for at in positions], range(line + 1, line + 1 + lines))
+    return [frame.to_series(at) for at in positions]
 
 
 def _row_by_row(

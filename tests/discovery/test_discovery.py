@@ -9,6 +9,7 @@ import pytest
 import daglens as dl
 from daglens.discovery.testers import TableTester
 from daglens.stats.hypotheses import Hypotheses
+from daglens.stats.independence.categorical.calibrated_g import CalibratedG
 from daglens.stats.independence.choice import TESTS
 from daglens.tables.load import load_table
 
@@ -158,7 +159,8 @@ def test_bulk_tests_are_the_tests_of_check(test, rows, weighted, compiled):
         )
         questions = [(x, y, tuple(z)) for x, y, *z in np.array(list(sizes))[tests].tolist()]
         found, _ = TableTester(TESTS[test](table), list(sizes), 0.01)(tests)
-        expected = [finding.p for finding in TESTS[test](table).run(Hypotheses.of(questions))]
+        one_by_one = (CalibratedG if test == "auto" else TESTS[test])(table)
+        expected = [finding.p for finding in one_by_one.run(Hypotheses.of(questions))]
         np.testing.assert_allclose(found, expected, 1e-6, 1e-12)
 
 

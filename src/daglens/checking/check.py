@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from daglens._util.display import Exportable
 from daglens._util.names import Names
@@ -16,9 +16,14 @@ from daglens.graphs.knowledge import Knowledge
 from daglens.kernels.engine import expect
 from daglens.stats.independence.choice import named_test
 from daglens.stats.independence.result import IndependenceResult
-from daglens.stats.independence.statements import Progress, require_level, run_tests
+from daglens.stats.independence.statements import (
+    Progress,
+    require_level,
+    require_tolerance,
+    run_tests,
+)
 from daglens.tables.load import load_table
-from daglens.tables.options import ReadOptions, Types
+from daglens.tables.options import DesignColumns, ReadOptions, Types
 from daglens.tables.table import Column
 
 CONTRADICTED, NOT_CONTRADICTED, UNTESTABLE = "contradicted", "not contradicted", "untestable"
@@ -54,7 +59,7 @@ class Report(Exportable):
     @cached_property
     def power(self) -> Power:
         """How strong a missing arrow would have to be for these rows to show it."""
-        return power(self.tests, self.columns, self.alpha)
+        return power(self.tests, self.alpha)
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved report holds its repairs, and none of the rows."""
@@ -76,6 +81,11 @@ def check(
     tiers: Iterable[Names] = (),
     forbidden: Iterable[Iterable[str]] = (),
     progress: Progress | None = None,
+    cluster: str | Literal[False] | None = None,
+    strata: str | None = None,
+    weights: str | None = None,
+    time: str | None = None,
+    tolerance: float = 0,
     **reading: Unpack[ReadOptions],
 ) -> Report:
     """Test every independence that `g` implies on `data`.
@@ -106,6 +116,17 @@ def check(
         Arrows that are impossible, as (tail, head). "*" stands for any variable.
     progress
         Is called with how much is done, and of how much.
+    cluster
+        A column that groups the rows, such as pupils by school. False says that the rows are
+        independent. Where none is named, a would-be violation is tried by each likely column.
+    strata
+        A survey's strata. Clusters are nested in them.
+    weights
+        A column of sampling weights.
+    time
+        A column of dates or numbers that puts the rows of a series in order.
+    tolerance
+        A statement fails only if its association is shown to exceed this.
     **reading
         `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
 
@@ -135,19 +156,21 @@ def check(
     require_graph(g)
     require_level(alpha)
     test_type = named_test(test)
-    options = test_type.table_options(counts, types, reading)
+    require_tolerance(tolerance)
+    design = DesignColumns(cluster, strata, weights, time)
+    options = test_type.table_options(counts, types, reading, design)
     knowledge = Knowledge.of(g, tiers, forbidden)
     expect(400 * len(g.observed) ** 2)
     statements, inseparable = statements_to_test(g, kind)
     table = load_table(data, sorted(g.observed), options, _LATENT_ADVICE)
-    chosen = test_type(table)
-    tests = run_tests(chosen, statements, alpha, progress)
+    chosen = test_type.on(table)
+    tests = run_tests(chosen, statements, alpha, tolerance, progress)
     if any(result.violated for result in tests):
         verdict = CONTRADICTED
     else:
         verdict = NOT_CONTRADICTED if any(t.p_value is not None for t in tests) else UNTESTABLE
     repair_search = RepairSearch(
-        g, chosen if verdict == CONTRADICTED else None, kind, alpha, tests, knowledge
+        g, chosen if verdict == CONTRADICTED else None, kind, alpha, tolerance, tests, knowledge
     )
     columns = tuple(table.columns.values())
     return Report(

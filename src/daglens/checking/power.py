@@ -1,15 +1,16 @@
 """How strong a missing arrow would have to be for a check to show it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, chndtrinc
+from scipy.special import chdtri, chndtrinc, fdtri, ncfdtrinc
 
 from daglens._util.display import Displayable
 from daglens.statement import Statement
-from daglens.stats.independence.result import IndependenceResult
-from daglens.tables.table import Column
+from daglens.stats.effect_size import as_correlation
+from daglens.stats.independence.result import IndependenceResult, Sensitivity
 
 CHANCE = 0.8
 
@@ -33,23 +34,22 @@ class Power(Displayable):
         return float(np.median([s.effect for s in self.statements])) if self.statements else None
 
 
-def power(tests: Sequence[IndependenceResult], columns: Sequence[Column], alpha: float) -> Power:
+def power(tests: Sequence[IndependenceResult], alpha: float) -> Power:
     """A dependence of information I shifts a test's statistic as a noncentrality of 2nI.
 
-    Alone among true statements, it must pass Holm's strictest level.
+    Alone among true statements, it must pass Holm's strictest level, times the share of that which
+    the test gives to its main part. n is what the test has left of the rows, in a design too.
     """
     tested = [test for test in tests if test.p_value is not None]
-    width = {column.name: max(len(column.levels) - 1, 1) for column in columns}
-    numeric = {column.name for column in columns if not column.categorical}
     found = []
     for test in tested:
-        part = test.focus or test.statement
-        is_regression = not numeric.isdisjoint(part.x | part.y | part.given)
-        df = np.prod([width[name] for name in part.x | part.y]) if is_regression else test.df
-        level = alpha / len(tested) / (len(test.statement.x) * len(test.statement.y))
-        shift = chndtrinc(chdtri(df, level), df, 1 - CHANCE)
-        residual_df = max(test.n - sum(width[name] for name in part.given) - 3, 1)
-        found.append(
-            Detectable(test.statement, test.n, float(np.sqrt(-np.expm1(-shift / residual_df))))
-        )
+        df, share, rows, design_df = test.sensitivity or Sensitivity(test.df, 1, test.n)
+        level = share * alpha / len(tested) / (len(test.statement.x) * len(test.statement.y))
+        if math.isinf(design_df):
+            shift = chndtrinc(chdtri(df, level), df, 1 - CHANCE)
+        else:
+            critical = fdtri(df, df * design_df, 1 - level)
+            shift = ncfdtrinc(df, df * design_df, 1 - CHANCE, critical)
+        effect = float(as_correlation(shift, np.array(rows - 2))) if np.isfinite(shift) else 1.0
+        found.append(Detectable(test.statement, test.n, effect))
     return Power(CHANCE, tuple(sorted(found, key=lambda each: -each.effect)))

@@ -6,6 +6,8 @@ information. For normal data with partial correlation r, I = -ln(1 - r^2) / 2. S
     effect = sqrt(1 - exp(-excess / n))
 """
 
+import math
+
 import numpy as np
 
 from daglens._util.arrays import Array
@@ -44,3 +46,10 @@ def effect_sizes(
     root = np.sqrt(excess + null_variance / 4)
     low, high = (scaled(np.maximum(root + z, 0) ** 2 - null_variance / 4) for z in (-Z_95, Z_95))
     return effect.tolist(), list(zip(np.minimum(low, effect).tolist(), high.tolist(), strict=True))
+
+
+def p_beyond(tolerance: float, interval: tuple[float, float]) -> float:
+    """The p-value for an effect of at most `tolerance` in size, from its 95% interval."""
+    low, high = (math.atanh(max(min(end, 1 - 1e-12), 1e-12 - 1)) for end in interval)
+    error = max(high - low, 1e-12) / (2 * Z_95)
+    return 0.5 * math.erfc((abs(low + high) / 2 - math.atanh(tolerance)) / error / math.sqrt(2))

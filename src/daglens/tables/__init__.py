@@ -3,5 +3,7 @@
 - table: `Table`, which the rest of the library works from
 - load: from a user's data to a `Table`, through readers/ and then typing/
 - options, matching: what a user can say, and which column is which variable
+- design, design_columns: how the rows were collected
+- unused: the columns that no variable uses
 - store: keeps a large table on disk
 """

@@ -14,14 +14,17 @@ from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set
 from daglens._util.threads import in_threads
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
+from daglens.tables.design_columns import DesignBuilder, sample_design
 from daglens.tables.matching import loose, match_columns, renamed
 from daglens.tables.options import NUMERIC, ReadOptions, TableOptions, Types
 from daglens.tables.readers.opening import open_table
 from daglens.tables.readers.raw_table import Batch, RawTable
 from daglens.tables.store import Store, Stored
-from daglens.tables.table import Table
+from daglens.tables.table import Column, Table
 from daglens.tables.typing.builder import ColumnBuilder, Locate
 from daglens.tables.typing.chunks import Chunk
+from daglens.tables.typing.spellings import read_number
+from daglens.tables.unused import read_unused
 
 MAX_OBSERVATIONS = 10**12
 MAX_COLUMNS = 5_000
@@ -75,7 +78,7 @@ def read_table(
     """
     chosen = None if columns is None else sorted(name_set(columns))
     options = TableOptions(counts, types, **reading)
-    return load_table(data, chosen, options, most_columns=MAX_COLUMNS)
+    return replace(load_table(data, chosen, options, most_columns=MAX_COLUMNS), unused=None)
 
 
 def load_table(
@@ -95,6 +98,7 @@ def load_table(
         raise DataError(f"{quoted(options.counts)} cannot be both a variable and the counts.")
     with _library_errors(data):
         hints = [*(variables or ()), *filter(None, [options.counts]), *(options.rename or ())]
+        hints += options.design.named.values()
         raw = open_table(data, hints, options)
         if not raw.header:
             raise DataError("The table is empty: it has no columns.")
@@ -107,7 +111,7 @@ def load_table(
 def _from_table(
     table: Table, variables: Sequence[str] | None, options: TableOptions, advice: str
 ) -> Table:
-    if options != TableOptions(most_coded_levels=options.most_coded_levels):
+    if options != TableOptions(most_coded_levels=options.most_coded_levels, design=options.design):
         raise DataError(
             "A Table has been read already. Give counts, types and the other options for reading "
             "to read_table."
@@ -117,12 +121,41 @@ def _from_table(
     names = list(table.columns)
     positions, notices = match_columns(variables, names, {}, advice)
     chosen = {variable: names[at] for variable, at in positions.items()}
+    at = _design_positions(options, names)
+    values = {role: table.read(names[position]) for role, position in at.items()}
+    for role in at.keys() & {"weights", "time"}:
+        if (column := table.columns[names[at[role]]]).categorical:
+            values[role] = _as_numbers(column, values[role], role)
+    design, design_notices = sample_design(options.design, values)
+    taken = {*positions.values(), *at.values()}
+    others = {name: table.columns[name] for k, name in enumerate(names) if k not in taken}
     return replace(
         table,
         columns={new: replace(table.columns[old], name=new) for new, old in chosen.items()},
         batches={new: table.batches[old] for new, old in chosen.items()},
-        notices=(*table.notices, *notices),
+        notices=(*table.notices, *notices, *design_notices),
+        design=design,
+        unused=partial(replace, table, columns=others),
     )
+
+
+def _as_numbers(column: Column, codes: Array, role: str) -> Array:
+    numbers = [read_number(level, ".") for level in column.levels]
+    if None in numbers:
+        raise DataError(f"Column {quoted(column.source)} gives the {role}, so it must be numbers.")
+    return np.array([*numbers, np.nan], float).take(codes)
+
+
+def _design_positions(options: TableOptions, header: Sequence[str]) -> dict[str, int]:
+    names, positions = renamed(header, options.rename or {}), {}
+    for role, name in options.design.named.items():
+        pool = header if name in header and name not in names else names
+        if loose(name) not in map(loose, pool):
+            raise unknown_name(
+                name, list(filter(None, header)), f"column for the {role}", "The table"
+            )
+        (positions[role],) = match_columns([name], pool, {}, "")[0].values()
+    return positions
 
 
 def column_names(data: Any, options: TableOptions, most: int) -> list[str]:
@@ -159,21 +192,30 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
                 options.counts, list(filter(None, free)), "column of counts", "The table"
             )
         wanted += match_columns([options.counts], free, {}, "")[0].values()
+    counts_at, design_at = len(wanted) - 1, _design_positions(options, raw.header)
+    wanted += sorted(set(design_at.values()).difference(wanted))
     store = Store(bounded=raw.streamed)
     types = _asked_types(options, sources, raw.header)
     builders = [
         ColumnBuilder(name, sources[name], types.get(name), options, store) for name in variables
     ]
+    time = options.design.time
+    time_type = options.types.get(time or "") if isinstance(options.types, Mapping) else None
+    design = DesignBuilder(options, time_type)
     count_batches: list[Stored] = []
     rows = total = 0
     for batch in raw.batches(wanted) if wanted else ():
         locate = partial(_where, rows, batch.lines)
         counts, lengths = None, {}
         if options.counts is not None:
-            frequencies = _frequencies(batch.columns[-1], options, locate)
+            frequencies = _frequencies(batch.columns[counts_at], options, locate)
             count_batches.append(counts := store.put(frequencies))
             lengths[options.counts] = len(frequencies)
             total += int(frequencies.sum())
+        for role, position in design_at.items():
+            lengths[raw.header[position]] = design.add(
+                role, batch.columns[wanted.index(position)], locate
+            )
         jobs = [
             partial(b.add, column, counts, locate)
             for b, column in zip(builders, batch.columns, strict=False)
@@ -190,9 +232,11 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
         words = sorted(set().union(*(builder.labels_read_as_missing for builder in incomplete)))
         names = listed((builder.name for builder in incomplete), 6)
         notices.append(f"{listed(map(quoted, words), last='or')} is read as missing in {names}.")
+    unused = sorted({at for at, name in enumerate(raw.header) if name.strip()}.difference(wanted))
     if options.counts is None:
-        used = set(wanted)
-        notices += counts_notices(n for at, n in enumerate(raw.header) if at not in used)
+        notices += counts_notices(raw.header[at] for at in unused)
+    sample, design_notices = design.finish()
+    notices += design_notices
     return Table(
         {column.name: column for column in columns},
         {builder.name: builder.encoded for builder in builders},
@@ -200,6 +244,8 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
         rows,
         total,
         (*raw.notices, *notices, *(note for builder in builders for note in builder.notices)),
+        sample,
+        partial(read_unused, raw, unused, options, rows) if unused and raw.repeatable else None,
     )
 
 

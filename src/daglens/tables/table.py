@@ -1,7 +1,7 @@
 """A table after reading: typed columns, encoded as small integers or as floats."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import DataError, counted, require_whole, unknown_name
-from daglens.tables.options import CATEGORICAL
+from daglens.tables.design import SampleDesign
+from daglens.tables.options import CATEGORICAL, NUMERIC
 from daglens.tables.store import Stored
 
 MISSING = -1  # the code of a missing category; a missing number is NaN
@@ -25,10 +26,12 @@ class Column:
     missing: float  # the share of observations
     constant: bool
     identifier: bool  # whether nearly every row has a value of its own
+    ordered: bool = field(default=False, repr=False)  # ordinal, or coded as whole numbers
+    dates: bool = field(default=False, repr=False)  # numbers that count days from 1970
 
     @property
     def categorical(self) -> bool:
-        return self.type == CATEGORICAL
+        return self.type != NUMERIC
 
     @property
     def width(self) -> int:
@@ -61,6 +64,9 @@ class Table:
     rows: int
     total: int  # the observations: the sum of the counts
     notices: tuple[str, ...] = ()
+    design: SampleDesign = field(default_factory=SampleDesign)
+    # Reads the other columns of the user's table. Few checks need them.
+    unused: "Callable[[], Table] | None" = None
 
     def __repr__(self) -> str:
         return f"<Table: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
@@ -86,6 +92,15 @@ class Table:
                 complete &= _present(self.read(name))
         return complete
 
+    def observations(self, names: Iterable[str]) -> Array | slice:
+        """The row of each observation that has these columns and any weight; a count repeats it."""
+        counts, weights = self.read_counts(), self.design.weights
+        if self.incomplete.isdisjoint(names := list(names)) and counts is None and weights is None:
+            return slice(None)
+        complete = self.complete_rows(names)
+        rows = np.flatnonzero(complete if weights is None else complete & (weights > 0))
+        return rows if counts is None else rows.repeat(counts[rows])
+
     def take(self, rows: Array | slice) -> "Table":
         """Some rows, by a mask, a slice or their numbers. A category keeps all its levels."""
         counts = self.read_counts()
@@ -94,7 +109,7 @@ class Table:
         if not part.total:
             raise DataError("The table is empty: no row was chosen.")
         described = {name: part._described(column) for name, column in self.columns.items()}
-        return replace(part, columns=described)
+        return replace(part, columns=described, design=self.design.take(rows))
 
     def design_matrix(
         self, names: Sequence[str], rows: Array | None = None, intercept: bool = False

@@ -7,7 +7,7 @@ from scipy import stats
 
 import daglens as dl
 from daglens.stats.counting import count
-from daglens.stats.independence.shuffles import shuffled_tail
+from daglens.stats.independence.categorical.shuffles import shuffled_tail
 
 import oracles
 from cases import BERKELEY, TRAINING, error_from

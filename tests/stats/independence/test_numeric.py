@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import daglens as dl
-from daglens.stats.independence import residual
+from daglens.stats.independence.residual import shared_basis
 from daglens.stats.regression import features, projection
 
 from cases import error_from
@@ -189,12 +189,12 @@ def test_long_tables_take_other_roads_to_the_same_result(monkeypatch):
     graph, frame = mixed_study(9_000)
     expected = [test.statistic for test in dl.check(graph, frame).tests]
     monkeypatch.setattr(projection, "_KEPT_CELLS", 0)
-    monkeypatch.setattr(residual, "_HELD_CELLS", 0)
+    monkeypatch.setattr(shared_basis, "_HELD_CELLS", 0)
     assert [test.statistic for test in dl.check(graph, frame).tests] == pytest.approx(
         expected, rel=1e-6
     )
     monkeypatch.undo()
-    for module in (features, residual):
+    for module in (features, shared_basis):
         monkeypatch.setattr(module, "precision_for", lambda _: np.float32)
     assert [test.statistic for test in dl.check(graph, frame).tests] == pytest.approx(
         expected, rel=1e-2

@@ -26,6 +26,7 @@ class RepairSearch:
     test: IndependenceTest | None  # it holds the rows, so it is kept only if there is a violation
     kind: str
     alpha: float
+    tolerance: float
     tests: Sequence[IndependenceResult]
     knowledge: Knowledge
 
@@ -78,7 +79,9 @@ class RepairSearch:
         statements = statements_to_test(g, self.kind)[0]
         if fresh := [statement for statement in statements if statement not in results]:
             level = self.alpha * len(fresh) / len(statements)
-            results.update(zip(fresh, run_tests(self.test, fresh, level), strict=True))
+            results.update(
+                zip(fresh, run_tests(self.test, fresh, level, self.tolerance), strict=True)
+            )
         return [results[statement] for statement in statements]
 
 

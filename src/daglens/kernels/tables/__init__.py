@@ -3,5 +3,6 @@
 - strings: labels into codes
 - counting: rows into contingency tables
 - contingency: G and chi-square, with their null moments
+- pooled: tests that add up over strata
 - shuffles: random tables with given margins
 """

@@ -13,8 +13,8 @@ from daglens._util.arrays import Array
 from daglens.kernels.engine import kernel
 
 # The columns of a summary. All but the last add up over strata.
-ROWS, G, CHI2, DF, MEAN, VARIANCE, GREATEST_G, X_VARIES, Y_VARIES, LEAST_EXPECTED = range(10)
-SUMMARY_WIDTH = 10
+ROWS, G, CHI2, DF, MEAN, VARIANCE, GREATEST_G, X_VARIES, Y_VARIES = range(9)
+STRATA, LEAST_EXPECTED, SUMMARY_WIDTH = range(9, 12)
 # The columns of a stratum's record. The peak is the cell that most exceeds its expected count.
 STRATUM, SIZE, OWN_G, EXCESS = range(4)
 PEAK_X, PEAK_Y, PEAK_COUNT, PEAK_ROW, PEAK_COLUMN, HEIGHT, WIDTH = range(4, 11)
@@ -174,6 +174,7 @@ def _summarise(
             least_column = min(least_column, columns[at])
             column_entropy -= k_log_k(columns[at])
         summary[ROWS] += n
+        summary[STRATA] += 1
         summary[X_VARIES] += height > 1
         summary[Y_VARIES] += width > 1
         if informative:

@@ -42,7 +42,7 @@ def fit_regression(
             else f"The parents of {name} are collinear, so their effects cannot be told apart."
         )
     if name in states:
-        coefficients, log_likelihood, settled = logistic_regression(design, outputs)
+        coefficients, log_likelihood, settled = logistic_regression(design, outputs, 1 + len(terms))
         sd, parameters = 0.0, outputs * rank
         if not settled:
             notices.append(

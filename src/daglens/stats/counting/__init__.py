@@ -2,4 +2,5 @@
 
 - count: counts many tables in one pass
 - cells: the form that they come in
+- summaries: their G statistics
 """

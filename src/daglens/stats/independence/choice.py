@@ -1,32 +1,36 @@
 """The tests by name, and the default: for each hypothesis, the test that fits its columns."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import require_choice
 from daglens.stats.hypotheses import Advance, Hypotheses
-from daglens.stats.independence.calibrated_g import CalibratedG
+from daglens.stats.independence.allowances import Allowances
+from daglens.stats.independence.categorical.combined import CategoricalTest
+from daglens.stats.independence.categorical.textbook import ChiSquare, GTest
 from daglens.stats.independence.fisher_z import FisherZ
 from daglens.stats.independence.protocol import IndependenceTest
+from daglens.stats.independence.residual.residual_test import ResidualTest
 from daglens.stats.independence.result import Finding
-from daglens.stats.independence.textbook import ChiSquare, GTest
+from daglens.tables.table import Table
 
 
 class DefaultTest(IndependenceTest):
-    """The calibrated G test where all the columns are categorical, and else the residual test."""
+    """The categorical test where it serves, and else the residual test.
 
-    @cached_property
-    def _categorical(self) -> IndependenceTest:
-        return CalibratedG(self.table)
+    A would-be violation is tried again for any grouping, order or missing values that can make it.
+    """
 
-    @cached_property
-    def _mixed(self) -> IndependenceTest:
-        from daglens.stats.independence.residual import ResidualTest  # slow to load
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self._mixed, self._allowances = ResidualTest(table), Allowances(table)
+        self._categorical = CategoricalTest(table) if table.design.is_simple else self._mixed
 
-        return ResidualTest(self.table)
+    @classmethod
+    def _in_a_design(cls) -> type[IndependenceTest]:
+        return cls
 
     def _for_columns(self, names: Iterable[str]) -> IndependenceTest:
         categorical = all(self.table.columns[name].categorical for name in names)
@@ -58,13 +62,19 @@ class DefaultTest(IndependenceTest):
             findings.update(zip(numbers.tolist(), found, strict=True))
         return [findings[number] for number in range(len(hypotheses))]
 
+    def doubts(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
+    ) -> Array:
+        unsure = self._mixed.doubts(hypotheses, findings, threshold)
+        return np.asarray(unsure | self._allowances.may_be_biased(hypotheses))
+
     def confirm(
         self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
     ) -> list[Finding]:
         confirmed = list(findings)
         for test, numbers in self._shares(hypotheses):
             confirmed = test.confirm_some(hypotheses, confirmed, numbers, threshold)
-        return confirmed
+        return self._allowances.applied(hypotheses, confirmed, threshold)
 
     def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
         p, strength = np.empty(len(hypotheses)), np.empty(len(hypotheses))

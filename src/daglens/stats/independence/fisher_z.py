@@ -20,10 +20,11 @@ from daglens.stats.covariance import partial_covariances
 from daglens.stats.effect_size import Z_95
 from daglens.stats.hypotheses import Advance, Hypotheses
 from daglens.stats.independence.protocol import IndependenceTest, Sets, completed
-from daglens.stats.independence.result import Finding
+from daglens.stats.independence.result import Finding, Sensitivity
 from daglens.tables.table import Table
 
 MAX_INDICATORS = 300
+STRAIGHT_LINES = "any curved effect, since partial correlation assumes straight lines"
 _DETERMINED = 1e-11  # the share of a variance under which what is left is rounding
 _PARTITION_CELLS, _MATRIX_CELLS = 1 << 20, 1 << 18
 
@@ -39,6 +40,12 @@ class FisherZ(IndependenceTest):
     name = "Fisher z"
     sets, most_coded_levels = Sets.BY_PAIRS, 0
     _of_all_rows: _Correlations | None = None  # kept, since a search asks about it many times
+
+    @classmethod
+    def _in_a_design(cls) -> type[IndependenceTest]:
+        from daglens.stats.independence.residual.residual_test import DesignCorrelation
+
+        return DesignCorrelation
 
     def method(self, names: Sequence[str]) -> str:
         return self.name
@@ -60,8 +67,10 @@ class FisherZ(IndependenceTest):
     def confirm(
         self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
     ) -> list[Finding]:
-        caveat = "any curved effect, since partial correlation assumes straight lines"
-        return [finding._replace(caveat=caveat) for finding in findings]
+        return [
+            finding._replace(caveat=STRAIGHT_LINES) if given else finding
+            for (*_, given), finding in zip(hypotheses, findings, strict=True)
+        ]
 
     def _run(self, hypotheses: Hypotheses, advance: Advance) -> list[Finding]:
         columns, unsupported = self.table.columns, {}
@@ -94,6 +103,7 @@ class FisherZ(IndependenceTest):
                 r.tolist(),
                 zip(low.tolist(), high.tolist(), strict=True),
                 (-n * np.log1p(-r * r) - 2).tolist(),
+                map(Sensitivity, repeat(1), repeat(1), residual_df.tolist()),
             )
         )
         for at in np.flatnonzero(np.isnan(r)).tolist():

@@ -8,9 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from daglens._util.arrays import Array
+from daglens.errors import DaglensError
 from daglens.stats.hypotheses import Advance, Hypotheses
 from daglens.stats.independence.result import Finding
-from daglens.tables.options import ReadOptions, TableOptions, Types
+from daglens.tables.options import DesignColumns, ReadOptions, TableOptions, Types
 from daglens.tables.table import Table
 
 
@@ -29,9 +30,30 @@ class IndependenceTest(ABC):
     most_coded_levels: ClassVar[int] = 10  # whole numbers with so few values are read as categories
 
     @classmethod
-    def table_options(cls, counts: str | None, types: Types, reading: ReadOptions) -> TableOptions:
+    def table_options(
+        cls,
+        counts: str | None,
+        types: Types,
+        reading: ReadOptions,
+        design: DesignColumns | None = None,
+    ) -> TableOptions:
         """A test that takes only one type of column settles how columns of numbers are read."""
-        return TableOptions(counts, types, **reading, most_coded_levels=cls.most_coded_levels)
+        return TableOptions(
+            counts,
+            types,
+            **reading,
+            most_coded_levels=cls.most_coded_levels,
+            design=design or DesignColumns(),
+        )
+
+    @classmethod
+    def on(cls, table: Table) -> "IndependenceTest":
+        """This test, in the form that the table's design calls for."""
+        return (cls if table.design.is_simple else cls._in_a_design())(table)
+
+    @classmethod
+    def _in_a_design(cls) -> type["IndependenceTest"]:
+        raise DaglensError("This test takes no clusters, strata, weights or time.")
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -57,10 +79,16 @@ class IndependenceTest(ABC):
         advance(len(findings))
         return completed(findings, hypotheses, lambda rest: self._run(rest, advance))
 
+    def doubts(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
+    ) -> Array:
+        """A mask of the findings that `confirm` might turn into violations."""
+        return np.zeros(len(hypotheses), bool)
+
     def confirm(
         self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
     ) -> list[Finding]:
-        """A closer look at would-be violations, which may raise a p-value but never lowers one.
+        """A closer look at would-be violations, and at findings that are in doubt.
 
         A p-value under `threshold` is sure to be a violation.
         """

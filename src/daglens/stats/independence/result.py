@@ -22,6 +22,27 @@ class Driver:
     n_both: int
 
 
+class Sensitivity(NamedTuple):
+    """What a test's power follows from, for the kind of dependence that it most looks for."""
+
+    df: float
+    share: float  # of the test's level
+    rows: float  # the independent rows that it in effect has left
+    design_df: float = math.inf
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """Something about the rows that the user did not name, and that a test has allowed for."""
+
+    kind: str  # CLUSTERS, TIME or MISSINGNESS
+    columns: tuple[str, ...]  # that group or order the rows, or that being complete depends on
+    p_before: float
+
+
+CLUSTERS, TIME, MISSINGNESS = "clusters", "time", "missingness"
+
+
 class Finding(NamedTuple):
     """What a test finds about one hypothesis, before any correction for their number."""
 
@@ -33,11 +54,14 @@ class Finding(NamedTuple):
     effect: float = 0.0
     interval: tuple[float, float] | None = None
     gain: float = 0.0  # how much better this dependence fits, less 2 for each parameter (as in AIC)
+    sensitivity: Sensitivity | None = None
     reason: str | None = None
     residual_df: int = 0  # of a regression
     pattern: str | None = None
     drivers: tuple[Driver, ...] = ()
     caveat: str | None = None  # what, beside a dependence, can make this test fail
+    allowances: tuple[Allowance, ...] = ()
+    misfit: bool = False  # whether a regression may have missed something that both ends follow
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +88,10 @@ class IndependenceResult(Displayable):
     focus: Statement | None = None  # for sets: the part of the statement that the numbers are of
     drivers: tuple[Driver, ...] = ()
     caveat: str | None = field(default=None, repr=False)  # what else can make this test fail
+    allowances: tuple[Allowance, ...] = ()
+    sensitivity: Sensitivity | None = field(default=None, repr=False)
+
+    @property
+    def could_hide(self) -> float | None:
+        """The largest association that the data leaves room for: the end of its interval."""
+        return None if self.interval is None else max(map(abs, self.interval))

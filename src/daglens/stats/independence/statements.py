@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from numbers import Real
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import DaglensError
 from daglens.statement import Statement
+from daglens.stats.effect_size import p_beyond
 from daglens.stats.hypotheses import Hypotheses, Hypothesis
 from daglens.stats.independence.choice import named_test
 from daglens.stats.independence.protocol import IndependenceTest, Sets
@@ -18,7 +19,7 @@ from daglens.stats.independence.result import Finding, IndependenceResult
 from daglens.stats.independence.sets import parts_of
 from daglens.stats.multiplicity import holm
 from daglens.tables.load import load_table
-from daglens.tables.options import ReadOptions, Types
+from daglens.tables.options import DesignColumns, ReadOptions, Types
 from daglens.tables.table import Table
 
 Progress = Callable[[float, int], None]  # is told how many of how many tests are done
@@ -32,6 +33,12 @@ def independence_test(
     test: str = "auto",
     counts: str | None = None,
     types: Types = None,
+    *,
+    cluster: str | Literal[False] | None = None,
+    strata: str | None = None,
+    weights: str | None = None,
+    time: str | None = None,
+    tolerance: float = 0,
     **reading: Unpack[ReadOptions],
 ) -> IndependenceResult:
     """Test whether `x` and `y` are independent among rows that agree on `given`.
@@ -53,6 +60,17 @@ def independence_test(
         A column of whole-number frequencies.
     types
         A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
+    cluster
+        A column that groups the rows, such as pupils by school. False says that the rows are
+        independent. Where none is named, a would-be violation is tried by each likely column.
+    strata
+        A survey's strata. Clusters are nested in them.
+    weights
+        A column of sampling weights.
+    time
+        A column of dates or numbers that puts the rows of a series in order.
+    tolerance
+        A statement fails only if its association is shown to exceed this.
     **reading
         `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
 
@@ -87,9 +105,10 @@ def independence_test(
     statement = Statement(name_set(x), name_set(y), name_set(given))
     require_disjoint({"x": statement.x, "y": statement.y, "given": statement.given})
     names = sorted(statement.x | statement.y | statement.given)
-    test_type = named_test(test)
-    table = load_table(data, names, test_type.table_options(counts, types, reading))
-    return run_tests(test_type(table), [statement], alpha=0.05)[0]
+    require_tolerance(tolerance)
+    test_type, design = named_test(test), DesignColumns(cluster, strata, weights, time)
+    table = load_table(data, names, test_type.table_options(counts, types, reading, design))
+    return run_tests(test_type.on(table), [statement], 0.05, tolerance)[0]
 
 
 def require_level(alpha: float) -> None:
@@ -97,10 +116,16 @@ def require_level(alpha: float) -> None:
         raise DaglensError(f"alpha must be a number between 0 and 1, not {alpha!r}.")
 
 
+def require_tolerance(tolerance: float) -> None:
+    if not (isinstance(tolerance, int | float | Real) and 0 <= tolerance < 1):
+        raise DaglensError(f"tolerance must be a number from 0 to under 1, not {tolerance!r}.")
+
+
 def run_tests(
     test: IndependenceTest,
     statements: Sequence[Statement],
     alpha: float,
+    tolerance: float = 0,
     progress: Progress | None = None,
 ) -> tuple[IndependenceResult, ...]:
     """One result for each statement. The chance of any false violation is at most `alpha`."""
@@ -118,13 +143,8 @@ def run_tests(
             progress(done, len(hypotheses))
 
     findings = test.run(hypotheses, advance)
-    weighted, p = _weighted_p(findings, shares), np.full(len(statements), np.nan)
-    np.fmin.at(p, owners, np.minimum(weighted, 1))
-    suspects = np.flatnonzero((holm(p) <= alpha)[owners] & (weighted <= alpha))
-    if len(suspects):
-        threshold = alpha / np.count_nonzero(~np.isnan(p)) * shares[suspects].min()
-        findings = test.confirm_some(hypotheses, findings, suspects, threshold)
-
+    findings = _confirmed(test, hypotheses, findings, owners, shares, alpha, tolerance)
+    findings = _beyond(tolerance, findings)
     focuses: list[Statement | None] = [None] * len(statements)
     if len(hypotheses) > len(statements):
         findings, focuses = _representatives(hypotheses, findings, owners, shares)
@@ -135,6 +155,46 @@ def run_tests(
         ]
     adjusted = holm(np.array([finding.p for finding in findings])).tolist()
     return tuple(map(_result, statements, findings, focuses, adjusted, repeat(float(alpha))))
+
+
+def _confirmed(
+    test: IndependenceTest,
+    hypotheses: Hypotheses,
+    findings: list[Finding],
+    owners: Array,
+    shares: Array,
+    alpha: float,
+    tolerance: float,
+) -> list[Finding]:
+    """Each finding that would be a violation, or is in doubt, has had its closer look."""
+    seen = np.zeros(len(findings), bool)
+    while len(findings):
+        weighted, p = (
+            _weighted_p(_beyond(tolerance, findings), shares),
+            np.full(owners[-1] + 1, np.nan),
+        )
+        np.fmin.at(p, owners, np.minimum(weighted, 1))
+        strictest = alpha / max(int(np.count_nonzero(~np.isnan(p))), 1)
+        suspect = (holm(p) <= alpha)[owners] & (weighted <= alpha)
+        if not seen.any():
+            suspect |= test.doubts(hypotheses, findings, strictest * shares.max()) & ~np.isnan(
+                weighted
+            )
+        if not len(fresh := np.flatnonzero(suspect & ~seen)):
+            break
+        findings = test.confirm_some(hypotheses, findings, fresh, strictest * shares[fresh].min())
+        seen[fresh] = True
+    return findings
+
+
+def _beyond(tolerance: float, findings: list[Finding]) -> list[Finding]:
+    """With the p-values of the weaker hypothesis that an association is within `tolerance`."""
+    if not tolerance:
+        return findings
+    return [
+        f._replace(p=max(f.p, p_beyond(tolerance, f.interval))) if f.interval else f
+        for f in findings
+    ]
 
 
 def _weighted_p(findings: Sequence[Finding], shares: Array) -> Array:
@@ -179,6 +239,8 @@ def _result(
         focus,
         found.drivers if violated else (),
         found.caveat if violated else None,
+        found.allowances,
+        found.sensitivity,
     )
 
 

@@ -3,6 +3,7 @@
 - glm: least squares and logistic regression
 - variable, basis, projection: a flexible fit on the conditioning columns
 - features: the residuals that it leaves
+- best_fit: a second fit, with what missed_groups (by anova) and missed_shapes show to be needed
 
-In the last four, an array holds one column of the table, or one feature, in each of its rows.
+Except in glm, an array holds one column of the table, or one feature, in each of its rows.
 """

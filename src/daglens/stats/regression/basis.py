@@ -1,7 +1,7 @@
 """Chooses the functions of the conditioning columns that x and y are regressed on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
@@ -14,6 +14,7 @@ from daglens.stats.regression.variable import Variable
 
 _MOST_INDICATORS = 30  # a variable with more levels is absorbed as strata, if it is the largest
 _DEGREE = 5
+SPARSE_STRATA = 0.08  # strata of categories are sparse if they take more than this share of rows
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,28 @@ class BasisTerm:
 class Basis:
     strata: Array | None  # each row's stratum, whose mean is removed exactly
     terms: Sequence[BasisTerm]
+    cluster_level_width: int = 0  # how many of its functions describe whole clusters
+
+    def plus(self, terms: Sequence[BasisTerm]) -> "Basis":
+        return replace(self, terms=[*self.terms, *terms])
 
 
 def choose_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
     """`rich` asks for the larger basis on which a would-be violation is tried again."""
     if not given:
         return Basis(None, [])
+    if whole := [z for z in given if z.cluster_count and not z.discrete]:
+        return _with_cluster_level(whole, [z for z in given if z not in whole], n, rich)
+    # Exact strata assume nothing, and cost a row each. Categories have a cheaper fit to offer.
+    categories = all(z.discrete for z in given)
+    share = 0.5 if rich else SPARSE_STRATA if categories else 0.25
+    if categories and len(given) == 1:
+        return saturated_basis(given)
+    if max(len(z.values) for z in given) <= n * share and combinations_of(given).max() < n * share:
+        return saturated_basis(given)
+    if categories and not rich:
+        return _on_sparse_categories(given, n)
     strata: Array | None
-    if max(len(z.values) for z in given) <= n * (share := 0.5 if rich else 0.25):
-        strata = combinations_of(given)
-        if strata.max() < n * share:
-            return Basis(strata, [])
     numeric_count = sum(not z.discrete for z in given)
     df = max(1, min(round(1.5 * n**0.25), n // (6 * max(numeric_count, 1))))
     smooth = [z for z in given if not z.discrete and len(z.values) > df + 1]
@@ -52,7 +64,7 @@ def choose_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
         and len((largest := max(leveled, key=lambda z: len(z.values))).values) > _MOST_INDICATORS
     ):
         strata, leveled = largest.codes, [z for z in leveled if z is not largest]
-    terms = [BasisTerm(1, lambda rows: np.ones((1, len(range(n)[rows]))))]
+    terms = [_constant(n)]
     terms += [_indicators(z, 2_000) for z in leveled]
     for z in smooth:
         terms.append(_spline(z, df, rich))
@@ -73,7 +85,64 @@ def choose_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
                 width += term.width
             elif width + 1 > most:
                 break
-    return Basis(strata, terms)
+    return Basis(strata, terms, _cluster_level_width(given))
+
+
+def saturated_basis(given: Sequence[Variable]) -> Basis:
+    """A mean for each combination of values."""
+    return Basis(combinations_of(given) if given else None, [], _cluster_level_width(given))
+
+
+def linear_basis(given: Sequence[Variable], n: int) -> Basis:
+    return Basis(None, [_constant(n), *map(_linear, given)], _cluster_level_width(given))
+
+
+def _cluster_level_width(given: Sequence[Variable]) -> int:
+    """A category for nearly every cluster leaves only differences within clusters, at no cost."""
+    widths = ((_linear(z).width, z.cluster_count) for z in given if z.cluster_count)
+    return sum(width for width, clusters in widths if width < clusters / 2)
+
+
+def _with_cluster_level(
+    whole: Sequence[Variable], others: Sequence[Variable], n: int, rich: bool
+) -> Basis:
+    """Numbers that describe whole clusters get curves only as far as the clusters bear them."""
+    basis, clusters = choose_basis(others, n, rich), whole[0].cluster_count or n
+    df = max(1, min(round(1.5 * clusters**0.25), clusters // (15 * len(whole))))
+    terms = [_constant(n), *basis.terms, *(_spline(z, df, False) for z in whole)]
+    return Basis(basis.strata, terms, basis.cluster_level_width + df * len(whole))
+
+
+def _on_sparse_categories(given: Sequence[Variable], n: int) -> Basis:
+    """Main effects, and such pairs as cost few rows. `lack_of_fit` adds what proves to matter."""
+    largest = max(given, key=lambda z: len(z.values))
+    absorbed = largest if len(largest.values) > _MOST_INDICATORS else None
+    rest = [z for z in given if z is not absorbed]
+    scarce = sum(len(z.values) - 1 for z in rest) > n / 50
+    terms = [
+        _constant(n),
+        *(_spline(z, 2, False) if z.ordered and scarce else _linear(z) for z in rest),
+    ]
+    pairs = [_product(_score(one), _score(other)) for one, other in combinations(rest, 2)]
+    if sum(term.width for term in pairs) <= min(n / 50, 250):
+        terms += pairs
+    return Basis(absorbed.codes if absorbed else None, terms, _cluster_level_width(given))
+
+
+def term_of(functions: Array) -> BasisTerm:
+    return BasisTerm(len(functions), lambda rows: functions[:, rows])
+
+
+def fine_spline(z: Variable) -> BasisTerm:
+    return _spline(z, min(round(1.8 * len(z.data) ** 0.5), 120), True)
+
+
+def _constant(n: int) -> BasisTerm:
+    return BasisTerm(1, lambda rows: np.ones((1, len(range(n)[rows]))))
+
+
+def _score(z: Variable) -> BasisTerm:
+    return BasisTerm(1, lambda rows: z.standard[None, rows]) if z.ordered else _linear(z)
 
 
 def combinations_of(variables: Sequence[Variable]) -> Array:

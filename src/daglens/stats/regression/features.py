@@ -22,28 +22,56 @@ def precision_for(rows: int) -> type[np.floating]:
 def residual_features(
     variables: Sequence[Variable], given: Sequence[Variable], projection: Projection, rich: bool
 ) -> dict[str, Array]:
-    """A discrete variable gives its indicators; a numeric one its level, and then its spread.
-
-    A variable that the basis determines gives no feature.
+    """A discrete variable gives its indicators, and then its score if it is ordered. A numeric one
+    gives its level, and then its spread. A variable that the basis determines gives no feature.
     """
-    found, precision = {}, precision_for(projection.n)
+    found: dict[str, Array] = {}
+    precision, several = precision_for(projection.n), len(given) > 1
+    # A curve of a plain sum is followed far better from the linear fit than from the full one.
+    wants_sum = several and projection.width and (rich or projection.n < _LONG)
+    linear = linear_functions(given) if wants_sum else None
     if discrete := [variable for variable in variables if variable.discrete]:
-        blocks = [variable.indicators(MOST_LEVELS) for variable in discrete]
-        left = projection.residuals(np.concatenate(blocks))
-        for variable, block in zip(
-            discrete, np.split(left, np.cumsum([len(b) for b in blocks])), strict=False
-        ):
-            found[variable.name] = (
-                block.astype(precision) if _mean_squares(block).max() > _NOISE else block[:0]
-            )
+        features = _discrete(discrete, projection, precision, linear)
+        found |= zip((variable.name for variable in discrete), features, strict=True)
     if numeric := [variable for variable in variables if not variable.discrete]:
-        # A curve of a plain sum is followed far better from the linear fit than from the full one.
-        linear = (
-            linear_functions(given) if len(given) > 1 and (rich or projection.n < _LONG) else None
-        )
-        features = _numeric(numeric, projection, precision, len(given) > 1, linear)
+        features = _numeric(numeric, projection, precision, several, linear)
         found |= zip((variable.name for variable in numeric), features, strict=True)
     return found
+
+
+def plain_features(variables: Sequence[Variable], projection: Projection) -> dict[str, Array]:
+    """As a textbook has them: the residuals of a number itself, or of a category's indicators."""
+    found = {}
+    for variable in variables:
+        own = variable.indicators(MOST_LEVELS) if variable.discrete else variable.standard[None]
+        left = projection.residuals(own)
+        found[variable.name] = left if _mean_squares(left).max() > _NOISE else left[:0]
+    return found
+
+
+def _discrete(
+    variables: Sequence[Variable],
+    projection: Projection,
+    precision: type[np.floating],
+    linear: Array | None,
+) -> list[Array]:
+    """A chance is bounded, and so is a curve of the sum of its causes: the S of a logistic link."""
+    blocks = [
+        np.concatenate([v.indicators(MOST_LEVELS), v.standard[None]])
+        if v.ordered
+        else v.indicators(MOST_LEVELS)
+        for v in variables
+    ]
+    forms = np.concatenate(blocks)
+    left = projection.residuals(forms)
+    ends = np.cumsum([len(block) for block in blocks])[:-1]
+    varies = [squares.max() > _NOISE for squares in np.split(_mean_squares(left), ends)]
+    left = left.astype(precision)
+    if linear is not None:
+        index = (forms @ linear.T @ linear / projection.n).astype(precision)[:, None]
+        index /= np.maximum(np.sqrt(_mean_squares(index)), 1e-30)[..., None]
+        left = _without(left[:, None], projection, *_own_basis(index, projection))[:, 0]
+    return [b if kept else b[:0] for b, kept in zip(np.split(left, ends), varies, strict=True)]
 
 
 def linear_functions(given: Sequence[Variable]) -> Array:
@@ -86,14 +114,14 @@ def _numeric(
             *([] if linear is None else [forms[chosen] @ linear.T @ linear / n]),
         ]
         own = _own_basis(np.stack(fits, axis=1, dtype=precision), projection)
-        errors = _without(errors[:, None], *own)[:, 0]
+        errors = _without(errors[:, None], projection, *own)[:, 0]
     features = np.empty((count, 2, n), precision)
     scale = 1.2533 * np.abs(errors).mean(axis=1, keepdims=True)
     np.clip(errors / np.maximum(scale, 1e-30), -_CLIP, _CLIP, out=features[:, 0])
     np.abs(features[:, 0], out=features[:, 1])
     features = projection.residuals(features.reshape(-1, n)).reshape(count, 2, n)
     if own is not None:
-        features = _without(features, *own)
+        features = _without(features, projection, *own)
     kept = np.cumprod(_mean_squares(features) > _NOISE, axis=1).sum(axis=1) * ~determined
     return [block[:size] for block, size in zip(features, kept, strict=True)]
 
@@ -107,11 +135,11 @@ def _own_basis(fits: Array, projection: Projection) -> tuple[Array, Array]:
     np.square(powers[0], out=powers[1])
     np.multiply(powers[0], powers[1], out=powers[2])
     powers = projection.residuals(powers.swapaxes(0, 1).reshape(-1, n)).reshape(count, -1, n)
-    strengths, directions = np.linalg.eigh(powers @ powers.mT)
+    strengths, directions = np.linalg.eigh(projection.weighted(powers) @ powers.mT)
     floor = np.maximum(_NOISE * n, 100 * np.finfo(fits.dtype).eps * strengths[:, -1:])
     inverse = (strengths > floor) / np.maximum(strengths, floor)
     return powers, directions * inverse[:, None] @ directions.mT
 
 
-def _without(features: Array, powers: Array, inverse_gram: Array) -> Array:
-    return np.asarray(features - features @ powers.mT @ inverse_gram @ powers)
+def _without(features: Array, projection: Projection, powers: Array, inverse_gram: Array) -> Array:
+    return np.asarray(features - projection.weighted(features) @ powers.mT @ inverse_gram @ powers)

@@ -1,7 +1,7 @@
 """Least squares and logistic regression, from sums that add up over partitions of the rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _PARTITION_CELLS = 1 << 18
 _COLLINEAR = 1e-11
 _MOST_ROUNDS = 60
+
+Rows = tuple[Array, Array, Array]  # the predictors, one in each row; the response; the counts
 
 
 class StandardisedDesign:
@@ -34,7 +36,7 @@ class StandardisedDesign:
         # What is constant but for rounding gets no coefficient.
         self.scale = np.where(spread > 1e-13 * np.abs(self.centre), spread, np.inf)
 
-    def __iter__(self) -> Iterator[tuple[Array, Array, Array]]:
+    def __iter__(self) -> Iterator[Rows]:
         response, *predictors = self._names
         most = max(_PARTITION_CELLS // len(self.scale), 256)
         for part in self._table.partitions(self._names, most):
@@ -81,12 +83,15 @@ def least_squares(design: StandardisedDesign) -> tuple[Array, float]:
     return coefficients[None], sd if sd > 1e-14 * np.abs(coefficients).sum() else 0.0
 
 
-def logistic_regression(design: StandardisedDesign, outputs: int) -> tuple[Array, float, bool]:
+def logistic_regression(
+    design: Iterable[Rows], outputs: int, width: int
+) -> tuple[Array, float, bool]:
     """The coefficients, the log-likelihood, and whether the coefficients settled.
 
     Newton's method, with steps halved until they help.
     """
-    best = np.zeros((outputs, len(design.scale)))
+    best = np.zeros((outputs, width))
+    n = sum(float(weights.sum()) for *_, weights in design)
     step, best_fit = best.copy(), -math.inf
     for _ in range(_MOST_ROUNDS if outputs else 0):
         fit, slope, curvature = _derivatives(design, best + step)
@@ -95,12 +100,12 @@ def logistic_regression(design: StandardisedDesign, outputs: int) -> tuple[Array
             continue
         best, best_fit = best + step, fit
         step = _solved(curvature, slope.ravel()).reshape(best.shape)
-        if step.ravel() @ slope.ravel() < 1e-13 * design.n:
+        if step.ravel() @ slope.ravel() < 1e-13 * n:
             break
     return best, best_fit if outputs else 0.0, bool(np.abs(step).max(initial=0) < 0.01)
 
 
-def _derivatives(design: StandardisedDesign, coefficients: Array) -> tuple[float, Array, Array]:
+def _derivatives(design: Iterable[Rows], coefficients: Array) -> tuple[float, Array, Array]:
     outputs, width = coefficients.shape
     fit, slope, curvature = 0.0, np.zeros_like(coefficients), np.zeros((outputs * width,) * 2)
     for x, y, w in design:

@@ -15,10 +15,11 @@ _ROWS_PER_COLUMN = 150  # with this many, each row's leverage can be taken as th
 
 
 class Projection:
-    def __init__(self, basis: Basis, n: int) -> None:
-        self.basis, self.n, self.strata = basis, n, basis.strata
+    def __init__(self, basis: Basis, n: int, weights: Array | None = None) -> None:
+        """Any `weights` are above 0, and have a mean of 1."""
+        self.basis, self.n, self.strata, self.weights = basis, n, basis.strata, weights
         self.width = sum(term.width for term in basis.terms)
-        self.sizes = np.array([n]) if self.strata is None else np.bincount(self.strata)
+        self.sizes = np.array([n]) if self.strata is None else np.bincount(self.strata, weights)
         absorbed = 0 if self.strata is None and self.width else len(self.sizes)
         self.leverage: Array | float = 0.0
         if absorbed:
@@ -27,6 +28,13 @@ class Projection:
         self._kept = list(self._compute()) if self.width * n <= _KEPT_CELLS else None
         if self.width:
             self._solve()
+        if weights is not None:
+            self.leverage = self.leverage * weights
+
+    def weighted(self, features: Array, rows: slice = slice(None)) -> Array:
+        if self.weights is None:
+            return features
+        return np.asarray(features * self.weights[rows].astype(features.dtype))
 
     def _compute(self) -> Iterator[tuple[slice, Array]]:
         step = max(_CHUNK_CELLS // max(self.width, 1), 4_096)
@@ -40,9 +48,9 @@ class Projection:
     def _solve(self) -> None:
         gram, sums = np.zeros((self.width, self.width)), np.zeros((self.width, len(self.sizes)))
         for rows, chunk in self._chunks():
-            gram += chunk @ chunk.T
+            gram += (weighted := self.weighted(chunk, rows)) @ chunk.T
             if self.strata is not None:
-                sums += self._sums(chunk, self.strata[rows])
+                sums += self._sums(weighted, self.strata[rows])
         scale = 1 / np.sqrt(np.maximum(gram.diagonal(), 1e-300))
         means = sums / self.sizes
         strengths, directions = np.linalg.eigh((gram - means @ sums.T) * scale * scale[:, None])
@@ -64,18 +72,19 @@ class Projection:
 
     def _centre(self, features: Array) -> Array:
         assert self.strata is not None
-        means = self._sums(features, self.strata) / self.sizes
+        means = self._sums(self.weighted(features), self.strata) / self.sizes
         return np.asarray(features - means.astype(features.dtype).take(self.strata, axis=1))
 
     def residuals(self, features: Array) -> Array:
         if self.strata is not None:
             features = self._centre(features)
         elif not self.width:
-            return np.asarray(features - features.mean(axis=1, keepdims=True))
+            return np.asarray(features - self.weighted(features).mean(axis=1, keepdims=True))
         if not self.width:
             return features
         chunks = self._single if features.dtype == np.float32 else self._kept
-        products = sum(features[:, rows] @ chunk.T for rows, chunk in chunks or self._compute())
+        weighted = self.weighted(features)
+        products = sum(weighted[:, rows] @ chunk.T for rows, chunk in chunks or self._compute())
         coefficients = (products @ self._whitener.T @ self._whitener).astype(features.dtype)
         left = np.empty_like(features)
         for rows, chunk in chunks or self._compute():

@@ -9,9 +9,18 @@ from daglens._util.arrays import Array
 
 
 class Variable:
-    def __init__(self, name: str, data: Array, levels: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        name: str,
+        data: Array,
+        levels: tuple[str, ...],
+        ordered: bool = False,
+        dates: bool = False,
+        clusters: Array | None = None,
+    ) -> None:
         """`data` has no missing value. `levels` is empty for a numeric column."""
         self.name, self.data, self.levels = name, data, levels
+        self.dates, self._clusters = dates, clusters
         if levels:
             counts = np.bincount(data)
             self.values = np.flatnonzero(counts)
@@ -23,7 +32,25 @@ class Variable:
             )
             self.codes = codes.astype(np.int32)
         self.discrete = bool(levels) or len(self.values) <= 2
+        self.ordered = ordered and len(self.values) > 2  # categories that may show a trend
         self.splines: dict[tuple[int, bool], tuple[Array, Array, int]] = {}
+
+    @cached_property
+    def cluster_count(self) -> int | None:
+        """If it describes whole clusters, how many: they are all that a fit on it learns from."""
+        if self._clusters is None or (count := len(np.unique(self._clusters))) > len(self.data) / 2:
+            return None
+        own = np.empty(self._clusters.max() + 1, np.int32)
+        own[self._clusters] = self.codes
+        return count if (own[self._clusters] == self.codes).all() else None
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return not (self.values % 1).any()
+
+    @property
+    def may_be_codes(self) -> bool:
+        return not self.discrete and len(self.values) <= len(self.data) / 2 and self.is_whole
 
     @cached_property
     def standard(self) -> Array:

@@ -1,5 +1,6 @@
 """Tables that are already in Python: pandas, Polars, Arrow and dicts of columns."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -39,6 +40,11 @@ def read_frame(data: Any) -> RawTable:
     )
 
 
+def _is_plain_scan(plan: str) -> bool:
+    """Whether a query only reads a file or a frame, and so keeps the order of its rows."""
+    return bool(re.match(r"(\w+ SCAN|DF) \[", plan))
+
+
 def read_lazy_frame(frame: pl.LazyFrame) -> RawTable:
     header = frame.collect_schema().names()
     plan = frame.explain()
@@ -58,4 +64,9 @@ def read_lazy_frame(frame: pl.LazyFrame) -> RawTable:
     # In one pass Polars decodes whole row groups ahead, which can take gigabytes. A bare Parquet
     # scan can be cut anywhere at no cost; any other query must run just once.
     is_bare_scan = plan.startswith("Parquet SCAN") and "SELECTION" not in plan
-    return RawTable(header, by_column if is_bare_scan else in_one_pass, streamed=True)
+    return RawTable(
+        header,
+        by_column if is_bare_scan else in_one_pass,
+        streamed=True,
+        repeatable=is_bare_scan or _is_plain_scan(plan),
+    )

@@ -22,6 +22,7 @@ class RawTable:
     streamed: bool = False
     decimal: str | None = None
     notices: list[str] = field(default_factory=list)
+    repeatable: bool = True  # whether reading it again is sure to give the rows in the same order
 
 
 def batch_rows(columns: int) -> int:

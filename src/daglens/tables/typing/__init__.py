@@ -5,4 +5,6 @@
 - builder: chooses a column's type, and encodes it
 - spellings, labels: how numbers, dates and levels are written
 - numeric_codes: identifiers, and codes for missing
+- scales: the order of an ordinal column
+- identifiers: columns that name clusters
 """

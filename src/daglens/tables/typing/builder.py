@@ -17,7 +17,9 @@ from daglens.tables.options import (
     CATEGORICAL,
     CATEGORICAL_TYPES,
     NUMERIC,
+    ORDINAL,
     TableOptions,
+    split_type,
 )
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import MAX_LEVELS, MISSING, Column
@@ -25,6 +27,7 @@ from daglens.tables.typing import spellings
 from daglens.tables.typing.chunks import EncodingHints, recoded, to_chunk
 from daglens.tables.typing.labels import label_of, merge_labels, natural_order
 from daglens.tables.typing.numeric_codes import NumericProfile
+from daglens.tables.typing.scales import in_order
 
 Locate = Callable[[int], str]  # from a position in a batch to words such as "row 17"
 
@@ -46,7 +49,8 @@ class ColumnBuilder:
     def __init__(
         self, name: str, source: str, asked: str | None, options: TableOptions, store: Store
     ) -> None:
-        self.name, self.source, self.asked = name, source, asked
+        self.name, self.source = name, source
+        self.asked, self._order = asked and split_type(asked)[0], split_type(asked or "")[1]
         self.options, self.store = options, store
         self.notices: list[str] = []
         self.labels_read_as_missing: set[str] = set()
@@ -73,7 +77,12 @@ class ColumnBuilder:
         column = column() if isinstance(column, partial) else column
         most = MAX_LEVELS if self.asked in CATEGORICAL_TYPES else self.options.most_coded_levels
         try:
-            chunk = to_chunk(column, EncodingHints(most, self._missing_words, self.options.decimal))
+            chunk = to_chunk(
+                column,
+                EncodingHints(
+                    most, self._missing_words, self.options.decimal, self.asked == ORDINAL
+                ),
+            )
         except TypeError:
             raise DataError(
                 f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
@@ -84,6 +93,8 @@ class ColumnBuilder:
         self._total += len(chunk.data) if weights is None else float(weights.sum())
         self._declared |= chunk.declared_categories
         self._dates |= chunk.dates
+        if chunk.declared_order and self.asked in (None, ORDINAL) and not self._order:
+            self.asked, self._order = ORDINAL, list(map(label_of, chunk.values or ()))
         self._has_floats |= chunk.values is None
         if self._parser or self._identifier or chunk.values is None:
             self._waiting.append(_PendingBatch(chunk.data, chunk.values, counts, locate))
@@ -116,11 +127,13 @@ class ColumnBuilder:
         return Column(
             self.name,
             self.source,
-            NUMERIC if self._parser else CATEGORICAL,
+            NUMERIC if self._parser else ORDINAL if self.asked == ORDINAL else CATEGORICAL,
             levels,
             missing=1 - self._present / self._total,
             constant=not self._identifier and len(levels) < 2 and bool(self._low >= self._high),
             identifier=self._identifier,
+            ordered=self.asked == ORDINAL or bool(self._as_number),
+            dates=self._dates,
         )
 
     def _is_missing(self, value: Any) -> bool:
@@ -152,6 +165,10 @@ class ColumnBuilder:
 
     def _numeric_parser(self) -> spellings.NumberParser | None:
         """How to read the column's text as numbers; None if the column is categorical."""
+        if self.asked == ORDINAL and not self._order:
+            plain = partial(spellings.read_number, mark=self.options.decimal or ".")
+            numbers_of = {value: _number(value, plain) for value in self._tally}
+            self._as_number = {} if None in numbers_of.values() else numbers_of
         if self.asked in CATEGORICAL_TYPES or (self._declared and not self.asked):
             return None
         texts = sorted(value.strip() for value in self._tally if isinstance(value, str))
@@ -222,6 +239,8 @@ class ColumnBuilder:
         else:
             level_of, notices = merge_labels(self.name, self._tally, self.asked, self._declared)
             levels = sorted(set(level_of.values()), key=natural_order)
+            if self.asked == ORDINAL:
+                levels = in_order(self.name, levels, self._order)
             self.labels_read_as_missing = self._missing_met
             self.notices += notices
         code = {level: number for number, level in enumerate(levels)}

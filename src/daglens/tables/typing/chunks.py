@@ -32,6 +32,7 @@ class Chunk:
     values: list[Any] | None = None
     declared_categories: bool = False
     dates: bool = False
+    declared_order: bool = False
 
     def tally(self, counts: Array | None) -> list[float]:
         """How often each of `values` occurs."""
@@ -48,6 +49,7 @@ class EncodingHints:
     most_levels: int  # numbers with more distinct values than this need no codes
     missing_words: Collection[str] = ()
     decimal: str | None = None
+    ordinal: bool = False  # an Enum always has an order, which means something only if asked for
 
 
 def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
@@ -72,7 +74,8 @@ def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
 
 def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
     if series.dtype.name == "category":
-        return Chunk(series.array.codes, series.dtype.categories.tolist(), declared_categories=True)
+        values, ordered = series.dtype.categories.tolist(), bool(series.dtype.ordered)
+        return Chunk(series.array.codes, values, declared_categories=True, declared_order=ordered)
     if series.dtype.name.startswith("period"):
         series = series.dt.to_timestamp()
     if isinstance(series.dtype, np.dtype):
@@ -167,7 +170,8 @@ def _from_polars(series: pl.Series, hints: EncodingHints) -> Chunk:
         return _from_text(series, hints)
     if isinstance(dtype, pl.Enum):
         codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
-        return _coded(codes, dtype.categories.to_list(), declared=True)
+        chunk = _coded(codes, dtype.categories.to_list(), declared=True)
+        return replace(chunk, declared_order=hints.ordinal)
     if isinstance(dtype, pl.Categorical):
         physical, labels = series.to_physical(), series.unique().drop_nulls()
         lookup = np.full(int(physical.max() or 0) + 2, MISSING, code_type(len(labels)))  # type: ignore[arg-type]

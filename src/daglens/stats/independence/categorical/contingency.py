@@ -9,18 +9,18 @@ from typing import ClassVar
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.errors import listed
+from daglens.errors import DataError, listed, quoted
 from daglens.kernels.engine import select
 from daglens.kernels.tables import contingency as k
 from daglens.stats.counting.cells import Cells
 from daglens.stats.counting.count import count_cells
+from daglens.stats.counting.summaries import EVERYTHING, STEPS_PER_CELL, summaries_of
 from daglens.stats.effect_size import as_correlation, effect_sizes
 from daglens.stats.hypotheses import Advance, Hypotheses, Hypothesis
 from daglens.stats.independence.protocol import IndependenceTest
-from daglens.stats.independence.result import Driver, Finding
+from daglens.stats.independence.result import Driver, Finding, Sensitivity
 from daglens.tables.table import Table
 
-_STEPS_PER_CELL = 40
 _MOST_DRIVERS = 3
 
 
@@ -37,7 +37,6 @@ class ContingencyTest(IndependenceTest):
     """A statistic summed over the strata of a table of counts."""
 
     name: ClassVar[str]
-    caveat: ClassVar[str | None] = None
     statistic: ClassVar[int] = k.G  # its column in a summary
     null_mean: ClassVar[int] = k.DF  # the column that G is compared with, in `screen`
     wanted: ClassVar[int] = 0  # what `_p_values` needs of a summary beside G
@@ -56,7 +55,9 @@ class ContingencyTest(IndependenceTest):
         return 10 + self.table.rows / 1_000
 
     def _run(self, hypotheses: Hypotheses, advance: Advance) -> list[Finding]:
-        summaries = self._summaries(hypotheses, k.WITH_MOMENTS | k.WITH_CHI2, advance)
+        return self._findings(hypotheses, self._summaries(hypotheses, EVERYTHING, advance))
+
+    def _findings(self, hypotheses: Hypotheses, summaries: Array) -> list[Finding]:
         n, g, mean, variance = summaries.T[[k.ROWS, k.G, k.MEAN, k.VARIANCE]]
         p = self._p_values(summaries)
         findings = list(
@@ -69,6 +70,12 @@ class ContingencyTest(IndependenceTest):
                 p.tolist(),
                 *effect_sizes(n, g, mean, variance, summaries[:, k.GREATEST_G]),
                 (g - 2 * mean).tolist(),
+                map(
+                    Sensitivity,
+                    summaries[:, k.DF].tolist(),
+                    repeat(1),
+                    (n - summaries[:, k.STRATA]).tolist(),
+                ),
             )
         )
         for at in np.flatnonzero(np.isnan(p)).tolist():
@@ -89,7 +96,7 @@ class ContingencyTest(IndependenceTest):
             for at, number in enumerate(cells.numbers.tolist()):
                 strata = _strata(cells, at)
                 drivers = _drivers(self.table, hypotheses[number], cells, at, strata.records)
-                finding = findings[number]._replace(drivers=drivers, caveat=self.caveat)
+                finding = findings[number]._replace(drivers=drivers)
                 examined[number] = self._confirmed(finding, strata, threshold)
             return examined
 
@@ -99,12 +106,7 @@ class ContingencyTest(IndependenceTest):
 
     def _summaries(self, hypotheses: Hypotheses, wanted: int, advance: Advance) -> Array:
         def summarise(cells: Cells) -> tuple[Array, Array]:
-            found = np.empty((len(cells.numbers), k.SUMMARY_WIDTH))
-            no_strata = np.empty((0, k.RECORD_WIDTH)), np.empty(0)
-            select(k.summarise_tables, _STEPS_PER_CELL * len(cells.keys))(
-                cells.keys, cells.counts, cells.bounds, cells.shapes, wanted, found, *no_strata
-            )
-            return cells.numbers, found
+            return cells.numbers, summaries_of(cells, wanted)
 
         summaries = np.empty((len(hypotheses), k.SUMMARY_WIDTH))
         for numbers, found in count_cells(self.table, hypotheses, summarise, advance):
@@ -114,11 +116,11 @@ class ContingencyTest(IndependenceTest):
 
 def _strata(cells: Cells, at: int) -> Strata:
     bounds, shape = cells.bounds[at : at + 2], cells.shapes[at : at + 1]
-    size, wanted = int(bounds[1] - bounds[0]), k.WITH_MOMENTS | k.WITH_CHI2
+    size = int(bounds[1] - bounds[0])
     summary = np.empty((1, k.SUMMARY_WIDTH))
     records, margins = np.zeros((size // 2, k.RECORD_WIDTH)), np.zeros(2 * size)
-    select(k.summarise_tables, _STEPS_PER_CELL * size)(
-        cells.keys, cells.counts, bounds, shape, wanted, summary, records, margins
+    select(k.summarise_tables, STEPS_PER_CELL * size)(
+        cells.keys, cells.counts, bounds, shape, EVERYTHING, summary, records, margins
     )
     records = records[: np.count_nonzero(records[:, k.SIZE])]
     return Strata(summary[0].tolist(), records, margins[: np.count_nonzero(margins)])
@@ -169,3 +171,16 @@ def _why_untestable(hypothesis: Hypothesis, summary: Sequence[float]) -> str:
     if summary[k.DF] == 0:
         return f"{x} and {y} never both vary {where}"
     return "the rows are too few: every shuffle of them gives the same statistic"
+
+
+def require_categories(table: Table, hypotheses: Hypotheses, keyword: str) -> None:
+    columns = table.columns
+    mixed = hypotheses.involving([not columns[name].categorical for name in hypotheses.names])
+    if mixed.any():
+        x, y, given = hypotheses[int(mixed.argmax())]
+        column = next(columns[name] for name in (x, y, *given) if not columns[name].categorical)
+        raise DataError(
+            f"Column {quoted(column.source)} is numeric, and {keyword} takes categories. Use the "
+            "default test, or if its values are codes, say so: "
+            f'--types "{column.name}=categorical" (types= in Python).'
+        )

@@ -10,9 +10,9 @@ from scipy.special import chdtrc, gammaincc
 
 from daglens._util.arrays import Array
 from daglens.kernels.tables import contingency as k
-from daglens.stats.independence.contingency import ContingencyTest, Strata
+from daglens.stats.independence.categorical.contingency import ContingencyTest, Strata
+from daglens.stats.independence.categorical.shuffles import shuffled_tail
 from daglens.stats.independence.result import Finding
-from daglens.stats.independence.shuffles import shuffled_tail
 
 _SMALL_EXPECTED = 20  # an empty cell's chance is misjudged, at the levels Holm asks for, up to here
 

@@ -1,0 +1,230 @@
+"""Whether two variables' residual features are correlated, judged block by block.
+
+A block is the sums S of the products of some features of x with some of y. Each row's products are
+its *scores*, and their spread gives the variance of S.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc, fdtrc
+
+from daglens._util.arrays import Array
+from daglens.stats.design.variance import Variance, variances
+from daglens.stats.regression.features import MOST_LEVELS
+from daglens.stats.regression.projection import Projection
+from daglens.stats.regression.variable import Variable
+from daglens.tables.design import SampleDesign
+
+# What a block of products can show.
+LEVELS, TREND, X_SPREAD, Y_SPREAD, SPREADS, FLIP = range(6)
+# Shares of the test's level. LEVELS has the rest, and gives most of that to TREND if there is one.
+_WEIGHTS = {X_SPREAD: 0.03, Y_SPREAD: 0.03, SPREADS: 0.01, FLIP: 0.02}
+TREND_SHARE = 0.85
+_MOST_PRODUCTS, _MOST_FLIP_PRODUCTS = 100, 24
+_FEW_PRODUCTS = 3  # with so few, an order that no one declared has too little to add
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """A variable's features, ready to be multiplied."""
+
+    features: Array
+    weighted: Array  # scaled so that products of two carry 1 / sqrt(1 - leverage)
+    gram: Array
+    levels: int  # how many features tell its level
+    has_trend: bool  # whether the one after those is its score. If not, any such is its spread
+    declared_order: bool
+    misfits: frozenset[str]  # conditioning columns whose values it still differs by
+
+    @classmethod
+    def of(
+        cls,
+        features: Array,
+        variable: Variable,
+        projection: Projection,
+        scale: Array,
+        ordinal: bool,
+        misfits: frozenset[str],
+    ) -> "Residuals":
+        levels = min(len(variable.values) - 1, MOST_LEVELS) if variable.discrete else 1
+        has_trend = variable.ordered and len(features) > levels
+        gram = projection.weighted(features) @ features.T
+        return cls(features, features * scale, gram, levels, has_trend, ordinal, misfits)
+
+
+@dataclass(slots=True)
+class ScoreBlock:
+    kind: int
+    weight: float
+    sums: Array  # S
+    robust: Array  # its variance as independent rows show it
+    classical: Array  # its variance if spreads were constant too, and all weights equal
+    residual_df: int
+    height: int  # the features of x in it, and of y
+    width: int
+    by_design: list[Variance] = field(default_factory=list)
+
+
+class BlockResult(NamedTuple):
+    p: float  # NaN where no residual degrees of freedom are left
+    statistic: float
+    information: float  # on the scale of a likelihood ratio statistic
+    design_effect: float = 1.0  # how many of these rows are worth one independent row
+    design_df: float = np.inf
+
+
+def blocks_of(
+    x: Residuals, y: Residuals, modifiers: Array, projection: Projection, design: SampleDesign
+) -> list[ScoreBlock]:
+    """The block with most weight comes first.
+
+    `modifiers` are orthonormal functions of the conditioning columns, for effects that flip.
+    """
+    residual_df, blocks = projection.n - projection.rank, []
+    sums = projection.weighted(x.features) @ y.features.T
+
+    def add(kind: int, total: Array, scores: Array, classical: Array, shape: Sequence[int]) -> None:
+        scores = projection.weighted(scores)
+        weight, robust = _WEIGHTS.get(kind, 0), scores @ scores.T
+        block = ScoreBlock(
+            kind, weight, total.ravel(), robust, classical, residual_df, shape[0], shape[1]
+        )
+        if not design.is_simple:
+            block.by_design = _design_variances(block, scores, projection, design)
+        blocks.append(block)
+
+    for number, (kind, (i, j)) in enumerate(_features_by_kind(x, y).items()):
+        scores = _outer(x.weighted[i], y.weighted[j])
+        classical = _kron(x.gram[i, i], y.gram[j, j]) / residual_df
+        add(kind, sums[i, j], scores, classical, sums[i, j].shape)
+        if number == 0 and len(used := modifiers[: _MOST_FLIP_PRODUCTS // len(scores)]):
+            flips = projection.weighted(_outer(x.features[i], y.features[j])) @ used.T
+            varying = _kron(classical, np.eye(len(used)))
+            add(FLIP, flips, _outer(scores, used), varying, sums[i, j].shape)
+    rest = 1 - sum(block.weight for block in blocks)
+    for block in blocks:
+        if block.kind == TREND:
+            block.weight, rest = TREND_SHARE * rest, (1 - TREND_SHARE) * rest
+        elif block.kind == LEVELS:
+            block.weight = rest
+    return blocks
+
+
+def _features_by_kind(x: Residuals, y: Residuals) -> dict[int, tuple[slice, slice]]:
+    a, b = x.levels, y.levels
+    if a * b > _MOST_PRODUCTS:  # the commonest levels of each
+        a = min(a, max(10, _MOST_PRODUCTS // b))
+        b = min(b, _MOST_PRODUCTS // a)
+    x_main, y_main, last, parts = slice(a), slice(b), slice(-1, None), {}
+    declared = x.declared_order or y.declared_order
+    if (x.has_trend or y.has_trend) and (a * b > _FEW_PRODUCTS or declared):
+        x_main, y_main = last if x.has_trend else x_main, last if y.has_trend else y_main
+        parts[TREND] = x_main, y_main
+    parts[LEVELS] = slice(a), slice(b)
+    x_spread, y_spread = (len(v.features) > v.levels and not v.has_trend for v in (x, y))
+    if x_spread:
+        parts[X_SPREAD] = last, y_main
+    if y_spread:
+        parts[Y_SPREAD] = x_main, last
+    if x_spread and y_spread:
+        parts[SPREADS] = last, last
+    return parts
+
+
+def _design_variances(
+    block: ScoreBlock, scores: Array, projection: Projection, design: SampleDesign
+) -> list[Variance]:
+    """Two corrections, each only upwards.
+
+    Rare combinations that happen not to occur make the scores' spread too small, by as much as the
+    robust variance falls short of the classical one. And each function of whole clusters in the
+    basis has used up one of them.
+    """
+    inverse = np.linalg.pinv(block.classical.astype(float), rtol=1e-6, hermitian=True)
+    rank = np.trace(inverse @ block.classical)
+    unequal = 1 if projection.weights is None else np.mean(projection.weights**2)
+    shortfall = max(1, rank * unequal**0.5 / max(np.trace(inverse @ block.robust), 1e-300))
+    used, found = projection.basis.cluster_level_width, []
+    for matrix, df in variances(scores.astype(float), design):
+        left = min(df - used, block.residual_df)
+        found.append(Variance(matrix * shortfall * df / max(df - used, 1), left))
+    return found
+
+
+def _outer(first: Array, second: Array) -> Array:
+    return np.asarray(first[:, None] * second).reshape(-1, first.shape[1])
+
+
+def _kron(first: Array, second: Array) -> Array:
+    size = len(first) * len(second)
+    return np.asarray(first[:, None, :, None] * second[None, :, None, :]).reshape(size, size)
+
+
+def block_results(blocks: Sequence[ScoreBlock]) -> list[BlockResult]:
+    """The statistic is S' V^-1 S, with the larger of the two variances.
+
+    Over the residual degrees of freedom it is like an R squared, and so has a beta distribution.
+    """
+    by_size, results = defaultdict(list), dict[int, BlockResult]()
+    for number, block in enumerate(blocks):
+        by_size[len(block.sums)].append(number)
+    for numbers in by_size.values():
+        same = [blocks[number] for number in numbers]
+        sums, residual_df = (
+            np.array([b.sums for b in same]),
+            np.array([b.residual_df for b in same]),
+        )
+        robust, _ = _quadratic(sums, np.array([b.robust for b in same]))
+        # Under a real association, the products' mean is no part of their spread.
+        robust /= np.maximum(1 - robust / residual_df, 0.5)
+        classical, rank = _quadratic(sums, np.array([b.classical for b in same]))
+        statistic, usable = np.minimum(robust, classical), (residual_df > rank) & (rank > 0)
+        with np.errstate(all="ignore"):
+            p = np.where(
+                usable,
+                betainc(
+                    (residual_df - rank) / 2, rank / 2, np.maximum(1 - statistic / residual_df, 0)
+                ),
+                np.nan,
+            )
+        room = residual_df * np.array([min(b.height, b.width) for b in same])
+        information = -room * np.log1p(-np.minimum(classical / room, 1 - 1e-12))
+        found = map(BlockResult, p.tolist(), statistic.tolist(), information.tolist())
+        results.update(zip(numbers, found, strict=True))
+    return [
+        _by_design(block, results[at]) if block.by_design else results[at]
+        for at, block in enumerate(blocks)
+    ]
+
+
+def _by_design(block: ScoreBlock, independent: BlockResult) -> BlockResult:
+    """Rao and Scott's (1984) second-order correction of the classical statistic X.
+
+    With D the design's variance over the classical one, X / tr(D) is F on d = tr(D)^2 / tr(D^2) and
+    d times the design's degrees of freedom. Of clusters and time, the larger p-value stands.
+    """
+    strengths, directions = np.linalg.eigh(block.classical.astype(float))
+    kept = strengths > max(1e-6 * strengths[-1], 1e-14)
+    whitener = (directions[:, kept] / np.sqrt(strengths[kept])).T
+    classical, results = float(np.sum((whitener @ block.sums) ** 2)), []
+    for matrix, df in block.by_design:
+        effects = whitener @ matrix @ whitener.T
+        if np.isnan(independent.p) or df < 2 or not (trace := float(np.trace(effects))) > 1e-9:
+            return independent._replace(p=np.nan)
+        d = trace**2 / float(np.sum(effects**2))
+        p, design_effect = float(fdtrc(d, d * df, classical / trace)), trace / len(effects)
+        statistic = classical / design_effect
+        results.append(BlockResult(p, statistic, independent.information, design_effect, df))
+    return max(results)
+
+
+def _quadratic(sums: Array, variances: Array) -> tuple[Array, Array]:
+    """S' V⁺ S for a stack of each, and the rank of V."""
+    strengths, directions = np.linalg.eigh(variances.astype(float))
+    kept = strengths > np.maximum(1e-6 * strengths[:, -1:], 1e-14)
+    along = (sums[:, None] @ directions)[:, 0]
+    return (along**2 * kept / np.where(kept, strengths, 1)).sum(axis=1), kept.sum(axis=1)

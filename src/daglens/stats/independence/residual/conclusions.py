@@ -1,0 +1,159 @@
+"""From the blocks of each hypothesis to its finding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from daglens.errors import listed
+from daglens.stats.effect_size import Z_95, effect_sizes
+from daglens.stats.hypotheses import Advance, Hypothesis
+from daglens.stats.independence.residual import blocks
+from daglens.stats.independence.residual.blocks import BlockResult, ScoreBlock
+from daglens.stats.independence.residual.shared_basis import (
+    Fit,
+    Pair,
+    map_pairs,
+    one_blas_thread,
+    too_few,
+)
+from daglens.stats.independence.result import Finding, Sensitivity
+from daglens.stats.regression.variable import Variable
+from daglens.tables.table import Table
+
+_FROM_USUAL = "is from its usual value: a curve, or a change of spread"
+
+
+@dataclass(frozen=True)
+class _Scores:
+    n: int
+    blocks: list[ScoreBlock]
+    links: dict[int, str]  # by kind of block: words for the link between the levels, if it shows
+    misfit: bool
+
+
+def residual_findings(
+    table: Table,
+    hypotheses: Sequence[Hypothesis],
+    fit: Fit,
+    method: str,
+    advance: Advance = lambda _: None,
+) -> list[Finding]:
+    """Each hypothesis is represented by its block with the least p-value for its weight."""
+    scored = map_pairs(table, hypotheses, fit, _scores, advance)
+    every = [block for each in scored if isinstance(each, _Scores) for block in each.blocks]
+    with one_blas_thread():
+        results = iter(blocks.block_results(every))
+    findings, chosen = [], {}
+    for number, (each, hypothesis) in enumerate(zip(scored, hypotheses, strict=True)):
+        if isinstance(each, _Scores):
+            own = [(block, next(results)) for block in each.blocks]
+            if np.isnan(own[0][1].p):
+                each = _untestable(each)
+            else:
+                usable = (pair for pair in own if pair[1].p >= 0)
+                chosen[number] = min(
+                    usable, key=lambda b: (b[1].p / b[0].weight, -b[1].information)
+                )
+                each = _finding(each, hypothesis, own[0], chosen[number])
+        findings.append(each._replace(method=method))
+    return _with_effects(findings, chosen, signed=fit is Fit.TEXTBOOK)
+
+
+def _scores(hypothesis: Hypothesis, pair: Pair) -> _Scores:
+    basis = pair.basis
+    found = blocks.blocks_of(pair.x, pair.y, basis.modifiers, basis.projection, basis.design)
+    x, y = map(basis.variable, hypothesis[:2])
+    links = {
+        block.kind: link
+        for block in found
+        if block.kind in (blocks.TREND, blocks.LEVELS) and (link := _link(x, y, block))
+    }
+    return _Scores(basis.projection.n, found, links, bool(pair.x.misfits & pair.y.misfits))
+
+
+def _untestable(scores: _Scores) -> Finding:
+    if any(variance.df < 2 for variance in scores.blocks[0].by_design):
+        return Finding("", scores.n, reason="its complete rows are in too few clusters")
+    return too_few(scores.n)
+
+
+def _finding(
+    scores: _Scores,
+    hypothesis: Hypothesis,
+    main: tuple[ScoreBlock, BlockResult],
+    best: tuple[ScoreBlock, BlockResult],
+) -> Finding:
+    block, result = best
+    rows = main[0].residual_df / main[1].design_effect
+    return Finding(
+        "",
+        scores.n,
+        result.statistic,
+        df=len(block.sums),
+        p=min(result.p / block.weight, 1.0),
+        gain=result.information / result.design_effect - 2 * len(block.sums),
+        residual_df=block.residual_df,
+        pattern=_pattern(block.kind, hypothesis) or scores.links.get(block.kind),
+        sensitivity=Sensitivity(len(main[0].sums), main[0].weight, rows, main[1].design_df),
+        misfit=scores.misfit,
+    )
+
+
+def _with_effects(
+    findings: list[Finding], chosen: dict[int, tuple[ScoreBlock, BlockResult]], signed: bool
+) -> list[Finding]:
+    """In a design the rows count for fewer, the more so as its variance is itself uncertain."""
+    if not chosen:
+        return findings
+    n, df = np.array([(findings[number].n, findings[number].df) for number in chosen]).T
+    _, _, information, design_effect, design_df = np.array([r for _, r in chosen.values()]).T
+    worth = design_effect * (stdtrit(design_df.clip(max=1e9), 0.975) / Z_95) ** 2
+    worth = np.where(np.isinf(design_df), 1, worth)
+    effects, intervals = effect_sizes(n / worth, information / worth, df, 2 * df)
+    for at, (number, (block, _)) in enumerate(chosen.items()):
+        effect, interval = effects[at], intervals[at]
+        if signed and len(block.sums) == 1:
+            effect = float(block.sums[0] / np.sqrt(block.classical[0, 0] * block.residual_df))
+            margin = Z_95 * (worth[at] / block.residual_df) ** 0.5
+            low, high = np.tanh(
+                np.arctanh(np.clip(effect, -0.999999, 0.999999)) + margin * np.array([-1, 1])
+            )
+            interval = float(low), float(high)
+        findings[number] = findings[number]._replace(effect=effect, interval=interval)
+    return findings
+
+
+def _link(x: Variable, y: Variable, block: ScoreBlock) -> str | None:
+    """The strongest link in a block, with its size as a partial correlation."""
+    strength = block.sums / np.sqrt(np.maximum(block.classical.diagonal(), 1e-300))
+    if np.abs(strength).max() < 1.5:
+        return None
+    at = int(np.abs(strength).argmax())
+    by_level = [v.discrete and not (v.ordered and block.kind == blocks.TREND) for v in (x, y)]
+    ends = [
+        (v.name, f"{v.name} = {v.label(rank)}" if is_level else None)
+        for v, rank, is_level in zip((x, y), divmod(at, block.width), by_level, strict=True)
+    ]
+    (first, first_level), (second, second_level) = ends[::-1] if by_level == [False, True] else ends
+    if second_level:
+        result = second_level if strength[at] > 0 else f"{second_level} less often"
+    else:
+        result = f"{'higher' if strength[at] > 0 else 'lower'} {second}"
+    size = min(abs(strength[at]) / block.residual_df**0.5, 1)
+    return f"{first_level or f'higher {first}'} goes with {result} (partial correlation {size:.2f})"
+
+
+def _pattern(kind: int, hypothesis: Hypothesis) -> str | None:
+    x, y, given = hypothesis
+    match kind:
+        case blocks.X_SPREAD:
+            return f"{y} goes with how far {x} {_FROM_USUAL}"
+        case blocks.Y_SPREAD:
+            return f"{x} goes with how far {y} {_FROM_USUAL}"
+        case blocks.SPREADS:
+            return f"{x} and {y} are far from their usual values together"
+        case blocks.FLIP:
+            return f"the link between them changes with {listed(given)}"
+    return None

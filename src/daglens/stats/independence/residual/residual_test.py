@@ -1,0 +1,93 @@
+"""The default test where a column is numeric, strata are sparse, or the rows have a design.
+
+Features of x and of y are regressed on a flexible basis in the conditioning columns, and the test
+asks whether their residuals are correlated. `docs/methods.md` gives the reasons for each choice.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import ndtri
+
+from daglens._util.arrays import Array
+from daglens.errors import listed
+from daglens.stats.hypotheses import Advance, Hypotheses, Hypothesis
+from daglens.stats.independence.fisher_z import STRAIGHT_LINES
+from daglens.stats.independence.protocol import IndependenceTest, Sets
+from daglens.stats.independence.residual.conclusions import residual_findings
+from daglens.stats.independence.residual.shared_basis import Fit
+from daglens.stats.independence.result import Finding
+
+_CLOSE = 1e-4  # in a search, a p-value up to this far under alpha gets a second look
+_FEW_ROWS_FOR_A_COLUMN = 150
+
+
+class ResidualTest(IndependenceTest):
+    name: ClassVar[str] = "residual test"
+    fit: ClassVar[Fit] = Fit.FLEXIBLE
+
+    def method(self, names: Sequence[str]) -> str:
+        return self.name
+
+    @property
+    def gains_add_up(self) -> bool:
+        return False
+
+    def _run(self, hypotheses: Hypotheses, advance: Advance) -> list[Finding]:
+        return residual_findings(self.table, list(hypotheses), self.fit, self.name, advance)
+
+    def doubts(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
+    ) -> Array:
+        """A first fit that spent a share s of the rows has left a z-score of z sqrt(1 - s), give or
+        take sqrt(s). What it missed adds noise too, and its leak can cancel a real association.
+        """
+        doubted = np.zeros(len(findings), bool)
+        fitted = [at for at, f in enumerate(findings) if f.residual_df and not self.fit.is_textbook]
+        if fitted:
+            own = [findings[at] for at in fitted]
+            p, spent, misfit = np.array([(f.p, 1 - f.residual_df / f.n, f.misfit) for f in own]).T
+            within_reach = -ndtri(threshold / 2) * (1 - spent) ** 0.5 - 1.5 * spent**0.5 - 0.3
+            doubted[fitted] = (misfit > 0) | (-ndtri(p / 2) > within_reach)
+        return doubted
+
+    def confirm(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
+    ) -> list[Finding]:
+        """Fit the conditioning columns again, with the functions of them that prove to matter."""
+        confirmed = list(findings)
+        asked = {
+            at: each for at, each in enumerate(hypotheses) if each[2] and not self.fit.is_textbook
+        }
+        refits = residual_findings(self.table, list(asked.values()), Fit.BEST, self.name)
+        for at, refit in zip(asked, refits, strict=True):
+            is_same = refit.residual_df == findings[at].residual_df
+            confirmed[at] = refit if is_same else refit._replace(method=f"{self.name}, refitted")
+        return [
+            finding._replace(caveat=self._caveat(hypothesis, finding))
+            for hypothesis, finding in zip(hypotheses, confirmed, strict=True)
+        ]
+
+    def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
+        findings = self.run(hypotheses)
+        close = np.flatnonzero([_CLOSE * alpha < finding.p <= alpha for finding in findings])
+        findings = self.confirm_some(hypotheses, findings, close, alpha)
+        return np.array([f.p for f in findings]), np.abs([f.effect for f in findings])
+
+    def _caveat(self, hypothesis: Hypothesis, finding: Finding) -> str | None:
+        numeric = [name for name in hypothesis[2] if not self.table.columns[name].categorical]
+        if numeric and finding.n < _FEW_ROWS_FOR_A_COLUMN * (1 + len(numeric)):
+            return (
+                f"a jagged effect of {listed(numeric, 4)}, which {finding.n:,} rows cannot follow"
+            )
+        return None
+
+
+class DesignCorrelation(ResidualTest):
+    """The test of a partial correlation in a design."""
+
+    name, fit, sets = "partial correlation", Fit.TEXTBOOK, Sets.BY_PAIRS
+
+    def _caveat(self, hypothesis: Hypothesis, finding: Finding) -> str | None:
+        return STRAIGHT_LINES if hypothesis[2] else None

@@ -1,0 +1,124 @@
+"""Reads the columns that a user names as the design, and refuses a design that cannot be used."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens.errors import DataError, counted, listed, quoted
+from daglens.tables.design import SampleDesign
+from daglens.tables.options import NUMERIC, DesignColumns, TableOptions
+from daglens.tables.store import Store
+from daglens.tables.table import MISSING
+from daglens.tables.typing.builder import ColumnBuilder, Locate
+from daglens.tables.typing.identifiers import IdentifierBuilder
+
+LEAST_DESIGN_DF = 5  # clusters less strata
+LEAST_TIMES = 20
+
+
+class DesignBuilder:
+    def __init__(self, options: TableOptions, time_type: str | None) -> None:
+        self._columns = options.design
+        self._builders: dict[str, ColumnBuilder | IdentifierBuilder] = {}
+        for role, name in options.design.named.items():
+            if role in ("cluster", "strata"):
+                self._builders[role] = IdentifierBuilder(replace(options, missing=None))
+            else:
+                kind = time_type if role == "time" and time_type else NUMERIC
+                plain = replace(options, missing=None)
+                self._builders[role] = ColumnBuilder(name, name, kind, plain, Store(False))
+
+    def add(self, role: str, column: Any, locate: Locate) -> int:
+        builder = self._builders[role]
+        if isinstance(builder, IdentifierBuilder):
+            return builder.add(column)
+        return builder.add(column, None, locate)
+
+    def finish(self) -> tuple[SampleDesign, list[str]]:
+        values = {}
+        for role, builder in self._builders.items():
+            if isinstance(builder, IdentifierBuilder):
+                values[role] = builder.finish()[0]
+            else:
+                builder.finish()
+                values[role] = np.concatenate(builder.encoded)
+        return sample_design(self._columns, values)
+
+
+def sample_design(
+    columns: DesignColumns, values: Mapping[str, Array]
+) -> tuple[SampleDesign, list[str]]:
+    """From each role's column, as floats or as codes. Also gives the notices on it."""
+    for role, column in values.items():
+        absent = np.isnan(column) if column.dtype.kind == "f" else column == MISSING
+        if absent.any():
+            raise DataError(
+                f"Column {quoted(columns.named[role])} gives the {role}, but has no value in "
+                f"{counted(int(absent.sum()), 'row')}; the first is row {absent.argmax() + 1}. "
+                "Fill them in, or leave those rows out."
+            )
+    weights = values.get("weights")
+    if weights is not None:
+        _require_weights(str(columns.weights), weights)
+    strata, clusters, times = (
+        np.unique(values[role], return_inverse=True)[1] if role in values else None
+        for role in ("strata", "cluster", "time")
+    )
+    cluster_strata, notices = None, []
+    if clusters is not None or strata is not None:
+        clusters, cluster_strata = _nested(clusters, strata)
+        notices = _clustering_notices(columns, cluster_strata)
+    if times is not None and times.max() + 1 < LEAST_TIMES:
+        if not columns.cluster:
+            raise DataError(
+                f"{quoted(columns.time)} has only {counted(times.max() + 1, 'value')}, and a "
+                f"series needs {LEAST_TIMES}. For repeated measures, name who was measured: "
+                "--cluster (cluster=)."
+            )
+        times = None  # the clusters allow for any correlation among a person's own visits
+    return SampleDesign(columns, clusters, weights, times, cluster_strata), notices
+
+
+def _require_weights(name: str, weights: Array) -> None:
+    if (negative := weights < 0).any():
+        row = int(negative.argmax())
+        raise DataError(
+            f"In column {quoted(name)}, row {row + 1} has {weights[row]:g}. A weight cannot be "
+            "negative."
+        )
+    if not weights.any():
+        raise DataError(f"Every weight in column {quoted(name)} is 0.")
+
+
+def _nested(clusters: Array | None, strata: Array | None) -> tuple[Array, Array]:
+    """Cluster 1 of one stratum is not cluster 1 of another. Without clusters, each row is one."""
+    if clusters is None:
+        assert strata is not None
+        return np.arange(len(strata)), strata
+    size = clusters.max() + 1
+    pairs, nested = np.unique(
+        clusters + (0 if strata is None else size * strata), return_inverse=True
+    )
+    return nested, pairs // size
+
+
+def _clustering_notices(columns: DesignColumns, cluster_strata: Array) -> list[str]:
+    sizes = np.bincount(cluster_strata)
+    if len(cluster_strata) - len(sizes) < LEAST_DESIGN_DF:
+        names = listed(quoted(name) for name in (columns.cluster, columns.strata) if name)
+        within = f" in {counted(len(sizes), 'stratum', 'strata')}" if columns.strata else ""
+        raise DataError(
+            f"Too few clusters to test: by {names} there are {len(cluster_strata):,}{within}, and "
+            f"at least {len(sizes) + LEAST_DESIGN_DF:,} are needed. With so few groups, put the "
+            "group in the diagram as a variable."
+        )
+    if not (lonely := int((sizes == 1).sum())):
+        return []
+    return [
+        f"{counted(lonely, 'stratum', 'strata')} of {columns.strata} "
+        f"{'has' if lonely == 1 else 'have'} only one cluster. Such a cluster is compared with the "
+        "whole sample, which errs towards larger p-values."
+    ]

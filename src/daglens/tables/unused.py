@@ -1,0 +1,55 @@
+"""The columns of a user's table that no variable uses. They may explain a would-be violation."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from daglens.errors import DataError
+from daglens.tables.options import CATEGORICAL, TableOptions
+from daglens.tables.readers.raw_table import RawTable
+from daglens.tables.store import Store
+from daglens.tables.table import MISSING, Column, Table
+from daglens.tables.typing.builder import ColumnBuilder
+from daglens.tables.typing.identifiers import IdentifierBuilder
+
+
+def read_unused(raw: RawTable, positions: Sequence[int], options: TableOptions, rows: int) -> Table:
+    """Nothing here is an error: what has no clear type is read as identifiers, or left out."""
+    options, store = replace(options, most_coded_levels=10), Store(raw.streamed)
+    builders = {
+        at: ColumnBuilder(raw.header[at], raw.header[at], None, options, store) for at in positions
+    }
+    for batch in raw.batches(positions):
+        for at, column in zip(positions, batch.columns, strict=True):
+            try:
+                if at in builders:
+                    builders[at].add(column, None, str)
+            except DataError:
+                del builders[at]
+    columns, batches = {}, {}
+    for at, builder in list(builders.items()):
+        try:
+            column = builder.finish()
+        except (DataError, ZeroDivisionError):
+            column = None
+        if column is None or (column.categorical and not column.levels):
+            del builders[at]
+        elif sum(map(len, builder.encoded)) == rows:
+            columns[column.name], batches[column.name] = column, builder.encoded
+    identifiers = {at: IdentifierBuilder(options) for at in positions if at not in builders}
+    for batch in raw.batches(list(identifiers)) if identifiers else ():
+        for at, column in zip(list(identifiers), batch.columns, strict=True):
+            with suppress(TypeError):
+                identifiers[at].add(column)
+    for at, labelled in identifiers.items():
+        with suppress(ValueError):  # no batch could be read
+            codes, labels = labelled.finish()
+            if len(codes) == rows:
+                name, missing = raw.header[at], float(np.mean(codes == MISSING))
+                columns[name] = Column(
+                    name, name, CATEGORICAL, tuple(labels), missing, False, False
+                )
+                batches[name] = [codes]
+    return Table(columns, batches, None, rows, rows)

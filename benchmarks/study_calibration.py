@@ -38,6 +38,13 @@ OTHERS = {
 }
 
 
+TETRADS = {
+    "traits": [(200, 5), (2_000, 2), (2_000, 5), (50_000, 5), (200, 0), (5_000, 0)],
+    "school_traits": [(600, 12), (3_000, 60)],
+    "skipped_items": [(500, 5), (5_000, 5)],
+}
+
+
 def drawn(cell, effect, seed):
     name, rows, size = cell
     random = np.random.default_rng([*name.encode(), rows, size, seed])
@@ -88,7 +95,7 @@ def main():
     arguments = parser.parse_args()
     cells = [
         (name, *cell)
-        for name, own in (DESIGNS | OTHERS).items()
+        for name, own in (DESIGNS | OTHERS | TETRADS).items()
         for cell in own
         if name in (arguments.only or [name]) and cell[0] <= arguments.most_rows
     ]
@@ -107,7 +114,7 @@ def main():
             common.print_heading(
                 "study", "rows", "size", "regression", "daglens", "ratio", "beside unused columns"
             )
-            cells = [cell for cell in cells if cell[1] <= 10_000]
+            cells = [cell for cell in cells if cell[1] <= 10_000 and cell[0] not in TETRADS]
             effects = list(pool.map(partial(effect_for, power=arguments.power), cells))
             for cell, effect in zip(cells, effects, strict=True):
                 theirs, ours, beside = shares(partial(found, cell, effect))

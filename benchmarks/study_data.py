@@ -1,6 +1,7 @@
 """Simulated studies. In each, the diagram is true but for an arrow x -> y of a given size."""
 
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 from scipy import stats
@@ -273,6 +274,48 @@ def rounded(random, rows, effect, _):
     table["w"] = np.maximum(table["w"], 0) * random.lognormal(0, 0.01, rows)
     table["total"] = np.rint(3 * (table["x"] + table["y"] + random.normal(size=rows)))
     return Study(SMALL, table, [table["z"]])
+
+
+def _indicators_of(latents, each, random, noise, effect, shape):
+    """The first two items, x and y, also share a cause of this size."""
+    rows, table, edges = len(latents[0]), {}, []
+    shared = effect * random.normal(size=rows)
+    for at in range(each * len(latents)):
+        name = "xy"[at] if at < 2 else f"item{at}"
+        response = random.uniform(0.7, 1.4) * latents[at // each] + noise() + shared * (at < 2)
+        table[name] = shape(stats.zscore(response))
+        edges.append((f"trait{at // each}", name))
+    names = [f"trait{at}" for at in range(len(latents))]
+    return Study(dl.Graph([*edges, *combinations(names, 2)], latent=names), table, [])
+
+
+def traits(random, rows, effect, points, noise=None):
+    """Two traits with five items each, of unequal difficulty. 0 points is a skewed number."""
+    noise = noise or (lambda: random.normal(size=rows))
+
+    def shape(values):
+        if not points:
+            return np.exp(random.uniform(0.1, 0.8) * values)
+        return np.digitize(values, np.linspace(-1.5, 1.5, points + 1)[1:-1] + random.uniform(-1, 1))
+
+    first = noise()
+    return _indicators_of([first, 0.5 * first + noise()], 5, random, noise, effect, shape)
+
+
+def school_traits(random, rows, effect, clusters):
+    school = _unequal_clusters(random, rows, clusters)
+    study = traits(random, rows, effect, 5, lambda: _grouped(random, school, 0.2))
+    study.table["school"], study.design = _labels(school, "S"), {"cluster": "school"}
+    return study
+
+
+def skipped_items(random, rows, effect, points):
+    """Those who score low on one item often skip two others."""
+    study = traits(random, rows, effect, points)
+    chance = expit(-1 - 1.5 * stats.zscore(study.table["item2"]))
+    for name in ("x", "item7"):
+        study.table[name] = np.where(random.random(rows) < chance, np.nan, study.table[name])
+    return study
 
 
 def with_decoys(study, random):

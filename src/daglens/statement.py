@@ -12,3 +12,16 @@ class Statement(Displayable):
     x: frozenset[str]
     y: frozenset[str]
     given: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Tetrad(Statement):
+    """With x = {a, b} and y = {c, d}: cov(a, c) cov(b, d) = cov(a, d) cov(b, c).
+
+    It holds in a linear model if all that links the two pairs passes through one variable.
+    """
+
+    @property
+    def names(self) -> list[str]:
+        """a, b, c and d."""
+        return [*sorted(self.x), *sorted(self.y)]

@@ -16,6 +16,13 @@ def test_textbook_roles():
     }  # fmt: skip
 
 
+def test_a_confounder_is_a_collider_only_where_that_bears_on_the_effect():
+    baseline = dl.parse_graph("{age sex} -> weight; {age sex weight} -> {x -> y}")
+    assert dl.roles(baseline, "x", "y")["weight"] == ("confounder",)
+    butterfly = dl.parse_graph("x <- a -> m <- b -> y; m -> {x -> y}")
+    assert dl.roles(butterfly, "x", "y")["m"] == ("confounder", "collider")
+
+
 def test_roles_cover_what_the_paths_show():
     for seed in range(150):
         graph = oracles.random_graph(seed, 7, selection=False)
@@ -33,7 +40,9 @@ def test_roles_cover_what_the_paths_show():
             elif not colliders:
                 assert set(nodes[1:-1]) <= having["confounder"] | having["mediator"]
             elif len(colliders) == 1:
-                assert colliders[0] in having["collider"]
+                needed = graph.parents(x) & graph.parents(y) - graph.latent
+                if needed.isdisjoint(set(nodes[1:-1]) - set(colliders)):
+                    assert colliders[0] in having["collider"]
         assert having["mediator"] == mediators
         plain = {
             one.variable for one in dl.instruments(graph.replace(latent=()), x, y) if not one.given

@@ -13,6 +13,7 @@ from daglens.checking.repairs.search import RepairSearch
 from daglens.checking.statements import statements_to_test
 from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.knowledge import Knowledge
+from daglens.graphs.separation.tetrads import vanishing_tetrads
 from daglens.kernels.engine import expect
 from daglens.stats.independence.choice import named_test
 from daglens.stats.independence.result import IndependenceResult
@@ -22,6 +23,7 @@ from daglens.stats.independence.statements import (
     require_tolerance,
     run_tests,
 )
+from daglens.stats.tetrads.testing import run_tetrads
 from daglens.tables.load import load_table
 from daglens.tables.options import DesignColumns, ReadOptions, Types
 from daglens.tables.table import Column
@@ -32,7 +34,7 @@ _LATENT_ADVICE = "If it was not measured, mark it latent in the graph: {} [laten
 
 @dataclass(frozen=True, repr=False)
 class Report(Exportable):
-    """`tests` has one result for each implied independence; `violations` the failed ones."""
+    """A result for each implied independence, and each tetrad. `violations` are the failed ones."""
 
     verdict: str
     alpha: float
@@ -44,12 +46,19 @@ class Report(Exportable):
     columns: tuple[Column, ...]
     notices: tuple[str, ...]
     graph: Graph
+    tetrads: tuple[IndependenceResult, ...]
+    design: DesignColumns
+    tolerance: float
     _repair_search: RepairSearch = field(compare=False)
 
     @property
     def violations(self) -> list[IndependenceResult]:
-        """Largest effect first."""
-        return sorted((test for test in self.tests if test.violated), key=lambda t: -abs(t.effect))
+        """The independences and then the tetrads, each with the largest association first."""
+        return [
+            result
+            for results in (self.tests, self.tetrads)
+            for result in sorted((t for t in results if t.violated), key=lambda t: -abs(t.effect))
+        ]
 
     @cached_property
     def repairs(self) -> Repairs:
@@ -59,14 +68,15 @@ class Report(Exportable):
     @cached_property
     def power(self) -> Power:
         """How strong a missing arrow would have to be for these rows to show it."""
-        return power(self.tests, self.alpha)
+        return power(self.tests, self.alpha * _share(self.tetrads), self.tolerance)
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved report holds its repairs, and none of the rows."""
         return vars(self) | {"repairs": self.repairs, "_repair_search": None}
 
     def __repr__(self) -> str:
-        return f"<Report: {self.verdict}, {len(self.violations)} of {len(self.tests)} violated>"
+        count = len(self.tests) + len(self.tetrads)
+        return f"<Report: {self.verdict}, {len(self.violations)} of {count} violated>"
 
 
 def check(
@@ -88,7 +98,7 @@ def check(
     tolerance: float = 0,
     **reading: Unpack[ReadOptions],
 ) -> Report:
-    """Test every independence that `g` implies on `data`.
+    """Test every independence that `g` implies on `data`, and the tetrads of its latents.
 
     A true diagram is called contradicted with a chance of at most `alpha`, however many statements
     it implies. "Not contradicted" does not confirm a diagram: others imply the same statements.
@@ -164,15 +174,24 @@ def check(
     statements, inseparable = statements_to_test(g, kind)
     table = load_table(data, sorted(g.observed), options, _LATENT_ADVICE)
     chosen = test_type.on(table)
-    tests = run_tests(chosen, statements, alpha, tolerance, progress)
-    if any(result.violated for result in tests):
+    tetrads = run_tetrads(table, vanishing_tetrads(g), alpha, tolerance, 0.5 if statements else 1)
+    tests = run_tests(chosen, statements, alpha, tolerance, progress, _share(tetrads))
+    if any(result.violated for result in (*tests, *tetrads)):
         verdict = CONTRADICTED
+    elif any(result.p_value is not None for result in (*tests, *tetrads)):
+        verdict = NOT_CONTRADICTED
     else:
-        verdict = NOT_CONTRADICTED if any(t.p_value is not None for t in tests) else UNTESTABLE
+        verdict = UNTESTABLE
     repair_search = RepairSearch(
-        g, chosen if verdict == CONTRADICTED else None, kind, alpha, tolerance, tests, knowledge
+        g,
+        chosen if verdict == CONTRADICTED else None,
+        kind,
+        alpha * _share(tetrads),
+        tolerance,
+        tests,
+        [result for result in tetrads if result.violated],
+        knowledge,
     )
-    columns = tuple(table.columns.values())
     return Report(
         verdict,
         float(alpha),
@@ -181,11 +200,19 @@ def check(
         table.total,
         tests,
         inseparable,
-        columns,
+        tuple(table.columns.values()),
         table.notices,
         g,
+        tetrads,
+        design,
+        float(tolerance),
         repair_search,
     )
+
+
+def _share(tetrads: Iterable[IndependenceResult]) -> float:
+    """Of the level, for the independences. Thousands of tetrads must not drown a few of those."""
+    return 0.5 if any(result.p_value is not None for result in tetrads) else 1
 
 
 def repairs(g: Graph, data: Any, *arguments: Any, **options: Any) -> Repairs:

@@ -14,12 +14,24 @@ DataArgument = Annotated[
 CountsOption = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="A column of whole-number frequencies.")
 ]
+ClusterOption = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="What groups the rows: a school, a person.")
+]
+NoClusterFlag = Annotated[
+    bool, typer.Option("--no-cluster", help="The rows are independent: look for no grouping.")
+]
+StrataOption = Annotated[str | None, typer.Option(metavar="COLUMN", help="A survey's strata.")]
+WeightsOption = Annotated[str | None, typer.Option(metavar="COLUMN", help="Sampling weights.")]
+TimeOption = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="What puts the rows of a series in order.")
+]
 TestOption = Annotated[str, typer.Option(help="auto, or the textbook chi2, g2 or fisherz.")]
 TypesOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME=TYPE",
-        help="categorical, numeric, case-sensitive, case-insensitive, dmy or mdy.",
+        help="categorical, numeric, ordinal (or ordinal:low<mid<high), "
+        " case-sensitive, case-insensitive, dmy or mdy.",
     ),
 ]
 RenameOption = Annotated[
@@ -60,6 +72,15 @@ def reading(
         "decimal": decimal,
         "sheet": sheet,
     }
+
+
+def design(
+    cluster: str | None, no_cluster: bool, strata: str | None, weights: str | None, time: str | None
+) -> dict[str, Any]:
+    if cluster and no_cluster:
+        raise DaglensError("Give --cluster or --no-cluster, not both.")
+    groups = False if no_cluster else cluster
+    return {"cluster": groups, "strata": strata, "weights": weights, "time": time}
 
 
 def arrows(option: str, texts: Sequence[str] | None) -> list[tuple[str, str]]:

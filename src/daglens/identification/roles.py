@@ -20,6 +20,7 @@ def roles(
     - confounder: causes both, each by a chain that avoids the other; or lies on such a chain
     - mediator: lies on a causal path
     - collider: two arrows meet at it, one from the exposure's side and one from the outcome's
+      (beside another role, only where the direct causes of both leave that path open)
     - instrument: causes the exposure, and is related to the outcome only through it
     - precision variable: causes the outcome, and is unrelated to the exposure
 
@@ -63,10 +64,14 @@ def roles(
     below_x, mediators = g.descendants(x), effect.causal - ends
     below_common_cause = whole.descendants(above_x & above_y, avoiding=ends)
     colliders = colliders_between(g, x, y)
+    confounders = (above_x | (above_y - below_x)) & below_common_cause
+    # Every valid set has the direct causes of both, so a path through one of them bears on nothing.
+    always_adjusted = (g.parents(x) & g.parents(y)) - ends - g.latent
+    harmless = colliders - colliders_between(g.without_arrows(always_adjusted), x, y)
     main = {
-        CONFOUNDER: (above_x | (above_y - below_x)) & below_common_cause,
+        CONFOUNDER: confounders,
         MEDIATOR: mediators,
-        COLLIDER: colliders,
+        COLLIDER: colliders - (harmless & (confounders | mediators)),
         INSTRUMENT: above_x - g.selected - d_connected(effect.backdoor_graph, y),
         PRECISION_VARIABLE: above_y - g.selected - d_connected(g, x),
     }

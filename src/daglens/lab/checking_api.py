@@ -17,6 +17,7 @@ from daglens.tables.load import column_names, load_table
 from daglens.tables.options import TableOptions
 from daglens.views.text import checking as report_text
 from daglens.views.text import discovery as discovery_text
+from daglens.views.text import qualifications
 from daglens.views.text import repairs as repair_text
 from daglens.views.text.words import formula
 
@@ -166,7 +167,9 @@ def _report(report: Report) -> dict[str, Any]:
     repairs = report.repairs
     return {
         "verdict": report.verdict,
-        "summary": report_text.verdict_reason(report),
+        "summary": " ".join(
+            [report_text.verdict_reason(report), *qualifications.allowance_notes(report)]
+        ),
         "violations": [
             {
                 "pair": (min(test.statement.x), min(test.statement.y)),
@@ -174,22 +177,23 @@ def _report(report: Report) -> dict[str, Any]:
                 "text": report_text.violation_sentence(test),
                 "details": [report_text.measures(test), *report_text.details(report, test)],
             }
-            for test in report.violations[:_SHOWN]
+            for test in report_text.leading_violations(report, _SHOWN)
         ],
         "more": max(len(report.violations) - _SHOWN, 0),
         "repairs": [
             {
                 "explains": repair_text.explains_sentence(repair, repairs.violations),
-                "consequences": repair_text.consequence_sentences(repair, repairs.adjustment),
+                "consequences": repair_text.consequence_sentences(repair, repairs),
                 "options": [
                     {"text": repair_text.edit_phrase(o.edit), "edit": o.edit}
-                    for o in repair.options
+                    for o in (*repair.options, *repair.alternatives)
                 ],
             }
             for repair in repairs[:5]
         ],
         "notes": [
-            report_text.caveat(report),
+            qualifications.caveat(report),
+            *qualifications.room_note(report),
             *([repair_text.CAUTION] if repairs else []),
             *report_text.untestable_reasons(report)[:5],
             *report.notices,

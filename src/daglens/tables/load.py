@@ -288,7 +288,7 @@ def _frequencies(column: Any, options: TableOptions, locate: Locate) -> Array:
         "has no count. Write 0 for a combination that never occurs.": np.isnan(counts),
         "has {}. A count cannot be negative.": counts < 0,
         "has {}. Counts must be whole numbers. Survey weights are not counts: taken as such, "
-        "they reject almost any diagram.": counts % 1 > 0,
+        "they reject almost any diagram. Name them with --weights (weights=).": counts % 1 > 0,
     }
     for fault, rows in faults.items():
         if rows.any():

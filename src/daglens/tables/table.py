@@ -75,6 +75,9 @@ class Table:
         """A whole column: codes into its levels, or floats."""
         return _concatenated(self.batches[self._column(name).name])
 
+    def read_unused(self) -> "Table | None":
+        return self.unused() if self.unused else None
+
     def read_counts(self) -> Array | None:
         return None if self.count_batches is None else _concatenated(self.count_batches)
 

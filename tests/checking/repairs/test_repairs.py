@@ -1,11 +1,14 @@
 import pickle
+from functools import reduce
 from itertools import permutations
 
 import numpy as np
 import pytest
 
 import daglens as dl
+from daglens.checking.repairs.drawing import Drawing
 from daglens.checking.repairs.edits import ADD, Edit
+from daglens.checking.repairs.result import Repair, Repairs
 from daglens.graphs.knowledge import Knowledge
 from daglens.graphs.separation.openings import opening_weights
 
@@ -146,7 +149,75 @@ def test_equivalent_reversals_are_one_choice_and_a_harmful_one_says_so():
         "reverse a -> b",
         "reverse c -> b",
     ]
-    found = dl.repairs(dl.parse_graph("a -> c <- b"), data)
-    assert [str(s) for s in found[-1].breaks] == ["a _||_ b | c"]
+    confounded = linear_sample("a -> b <- u -> c <- d")
+    found = dl.repairs(dl.parse_graph("a -> b -> c <- d"), confounded)
+    (reversal,) = (repair for repair in found if repair.pair == ("c", "b"))
+    assert [str(s) for s in reversal.breaks] == ["b _||_ d | a, c"]
     assert "which fails" in " ".join(str(found).split())
     assert list(dl.repairs(dl.parse_graph("a; b"), data, forbidden=[("*", "*")])) == []
+
+
+def test_an_edit_that_only_moves_a_violation_does_not_explain_it():
+    found = dl.repairs(dl.parse_graph("a -> c <- b"), linear_sample("a -> b -> c"))
+    assert [set(repair.pair) for repair in found] == [{"a", "b"}]
+
+
+def test_the_outcome_does_not_come_to_cause_a_covariate():
+    """The data fits "score causes sex" best, as that takes no new edge."""
+    data = linear_sample("{ses school} -> score -> sex; ses -> school")
+    graph = dl.parse_graph(
+        "school [exposure] score [outcome] {ses school sex} -> score; ses -> school"
+    )
+    assert edits(dl.repairs(graph.replace(exposure=(), outcome=()), data)[0]) == [
+        "reverse sex -> score"
+    ]
+    found = dl.repairs(graph, data)
+    assert not found[0].graph.children("score")
+    assert not found.graph.children("score")
+    assert not found.graph.parents("sex")
+    assert found.remaining == 0
+
+
+def test_the_drawing_picks_the_direction_and_a_pair_has_one_place():
+    graph = dl.parse_graph("y [outcome] x [exposure] x -> y; age -> w; u -> w")
+    found = dl.repairs(graph, linear_sample("{x age} -> y; {age u} -> w"))
+    assert edits(found[0])[0] == "add age -> y"
+    assert len({frozenset(repair.pair) for repair in found}) == len(found)
+    both = dl.repairs(dl.parse_graph("{age sex} -> y"), linear_sample("{sex -> age} -> y"))
+    assert edits(both[0])[0] == "add a hidden common cause age <-> sex"
+    assert "--tier" in str(both)
+
+
+def test_no_step_can_be_left_out(compiled):
+    sequences = 0
+    for seed in range(25):
+        truth = oracles.random_graph(seed, 7, hidden=False)
+        graph = truth.replace(edges=truth.edges[3:])
+        data = dl.sample(dl.random_model(truth, "linear", seed), 3_000, seed)
+        found = dl.repairs(graph, data, test="fisherz")
+        made = [step.options[0].edit for step in found.steps]
+        if found.remaining or any(edit.kind == "reverse arrow" for edit in made):
+            continue
+        sequences += len(made) > 1
+        for skipped in made[:-1]:
+            fewer = reduce(lambda g, e: e.applied_to(g), [e for e in made if e != skipped], graph)
+            assert min(t.p_value for t in dl.check(fewer, data, test="fisherz").tests) < 0.05
+    assert sequences > 8
+
+
+@pytest.mark.parametrize(
+    ("drawn", "lacking", "said"),
+    [
+        ("w", "w -> x", "z is still an instrument."),
+        ("w -> y", "w -> z", "z is still an instrument if you now adjust for {w}"),
+        ("w -> z; w -> y; w -> x; v -> x", "z -> y", "z is NO longer an instrument"),
+    ],
+)
+def test_a_repair_says_whether_an_instrument_survives(drawn, lacking, said):
+    drawn = f"x [exposure] y [outcome] u [latent] z -> x -> y; u -> {{x y}}; {drawn}"
+    graph = dl.parse_graph(drawn)
+    edited = dl.parse_graph(f"{drawn}; {lacking}")
+    drawing, edit = Drawing(graph), Edit(ADD, *lacking.split(" -> "))
+    repair = Repair((drawing.option(edit, edited),), (), 0)
+    found = Repairs((repair,), (repair,), 1, 0, drawing.adjustment, edited, drawing.instruments)
+    assert said in " ".join(str(found).split())

@@ -25,6 +25,17 @@ class Edit(Displayable):
     def confound(cls, first: str, second: str) -> "Edit":
         return cls(CONFOUND, min(first, second), max(first, second))
 
+    @property
+    def pair(self) -> frozenset[str]:
+        return frozenset([self.tail, self.head])
+
+    def of_the_same_pair(self, g: Graph) -> list["Edit"]:
+        arrows = [(self.tail, self.head), (self.head, self.tail)]
+        if self.kind == REVERSE:
+            return [self]
+        arcs = [] if self.tail in g.spouses(self.head) else [Edit.confound(*arrows[0])]
+        return [*(Edit(ADD, *arrow) for arrow in arrows), *arcs]
+
     def applied_to(self, g: Graph) -> Graph:
         pair = self.tail, self.head
         if self.kind == CONFOUND:

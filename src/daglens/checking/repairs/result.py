@@ -7,6 +7,7 @@ from typing import Any, overload
 from daglens._util.display import Displayable
 from daglens.checking.repairs.edits import Edit
 from daglens.graphs.graph import Graph, Pair
+from daglens.identification.instruments import Instrument
 from daglens.statement import Statement
 
 
@@ -18,6 +19,7 @@ class Option(Displayable):
     graph: Graph
     adjustment_valid: bool | None  # whether the user's adjustment set would still do
     adjust_for: frozenset[str] | None  # if not, a minimal set that would; None if none exists
+    instruments: tuple[Instrument, ...] = ()  # those of the diagram as drawn that are left
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,9 +27,10 @@ class Repair(Displayable):
     """Its `options` are edits that no data can tell apart."""
 
     options: tuple[Option, ...]
-    explains: tuple[Statement, ...]  # the violations that the edited diagram no longer implies
+    explains: tuple[Statement, ...]  # the violations that are gone after the edit
     gain: float  # the improvement in fit: a likelihood ratio statistic, less 2 for each parameter
     breaks: tuple[Statement, ...] = ()  # what a reversal newly implies, and the data contradicts
+    alternatives: tuple[Option, ...] = ()  # other edits of the pair that explain as much
 
     @property
     def pair(self) -> Pair:
@@ -44,7 +47,7 @@ class Repair(Displayable):
 
 @dataclass(frozen=True, repr=False)
 class Repairs(Displayable, Sequence[Repair]):
-    """Single edits, best first. `steps` is a short sequence of edits that starts with the best."""
+    """Single edits, best first. `steps` is a short sequence, none of which can be left out."""
 
     choices: tuple[Repair, ...]
     steps: tuple[Repair, ...]
@@ -52,6 +55,7 @@ class Repairs(Displayable, Sequence[Repair]):
     remaining: int  # the violations that a check finds after the last step
     adjustment: frozenset[str] | None  # the adjusted marks, or else a minimal set of the diagram
     graph: Graph  # after the last step
+    instruments: tuple[Instrument, ...] = ()  # of the diagram as drawn
 
     @overload
     def __getitem__(self, index: int) -> Repair: ...

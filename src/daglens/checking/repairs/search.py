@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
+from daglens.checking.repairs.drawing import Drawing
 from daglens.checking.repairs.edits import REVERSE, still_implied
-from daglens.checking.repairs.ranking import Ranker, adjustment_in_use
+from daglens.checking.repairs.indicators import shared_causes, still_failing
+from daglens.checking.repairs.ranking import Ranker
 from daglens.checking.repairs.result import Repair, Repairs
 from daglens.checking.statements import statements_to_test
 from daglens.graphs.equivalence.markov import equivalent
@@ -28,28 +30,77 @@ class RepairSearch:
     alpha: float
     tolerance: float
     tests: Sequence[IndependenceResult]
+    failed_tetrads: Sequence[IndependenceResult]
     knowledge: Knowledge
 
     def repairs(self) -> Repairs:
-        graph, left, steps = self.graph, _weighed(self.tests), list[Repair]()
-        results = {result.statement: result for result in self.tests}
-        budget, total = max(len(self.tests) // 2, 60), len(left)
-        adjustment = adjustment_in_use(graph)
+        drawing, left = Drawing(self.graph), _weighed(self.tests)
         if self.test is None:
-            return Repairs((), (), 0, 0, adjustment, graph)
-        ranker = Ranker(self.test, self.knowledge, adjustment)
-        ranked = ranker.ranked(graph, left, budget, MOST_REPAIRS)
+            return Repairs((), (), 0, 0, drawing.adjustment, self.graph)
+        results = {result.statement: result for result in self.tests}
+        tested = max(sum(result.p_value is not None for result in self.tests), 1)
+        allowed = any(result.allowances for result in self.tests)
+        ranker = Ranker(
+            self.test, self.knowledge, drawing, self.alpha / tested, self.tolerance, allowed
+        )
+        budget, total = max(len(self.tests) // 2, 60), len(left) + len(self.failed_tetrads)
+        ranked = ranker.ranked(self.graph, left, budget, MOST_REPAIRS) if left else []
         choices = best = self._with_reversals_tried(ranked, results)
+        steps: list[Repair] = []
         while best:
             steps.append(best[0])
-            graph = best[0].graph
-            left = _weighed(self._recheck(graph, results))
-            best = (
-                ranker.ranked(graph, left, budget // 6, 1)
-                if left and len(steps) < MOST_STEPS
-                else []
-            )
-        return Repairs(tuple(choices), tuple(steps), total, len(left), adjustment, graph)
+            left = _weighed(self._recheck(best[0].graph, results))
+            goes_on = left and len(steps) < MOST_STEPS
+            best = ranker.ranked(best[0].graph, left, budget // 6, 1) if goes_on else []
+        steps, remaining = self._without_needless(steps, len(left), drawing, results)
+        graph = steps[-1].graph if steps else self.graph
+        failed = still_failing(graph, self.failed_tetrads)
+        while len(steps) < MOST_STEPS and (
+            best := shared_causes(graph, failed, drawing, self.knowledge, 1)
+        ):
+            steps.append(best[0])
+            failed = still_failing(graph := best[0].graph, failed)
+        listed = {frozenset(repair.pair) for repair in choices}
+        more = shared_causes(self.graph, self.failed_tetrads, drawing, self.knowledge, MOST_REPAIRS)
+        choices = _in_order(choices, [each for each in more if frozenset(each.pair) not in listed])
+        return Repairs(
+            tuple(choices[:MOST_REPAIRS]),
+            tuple(steps),
+            total,
+            remaining + len(failed),
+            drawing.adjustment,
+            graph,
+            drawing.instruments,
+        )
+
+    def _without_needless(
+        self,
+        steps: list[Repair],
+        remaining: int,
+        drawing: Drawing,
+        results: dict[Statement, IndependenceResult],
+    ) -> tuple[list[Repair], int]:
+        """A step goes if the others leave no more violations without it."""
+        for step in steps[:-1]:
+            at = [each.pair for each in steps].index(step.pair)
+            start = steps[at - 1].graph if at else self.graph
+            if later := self._replayed(start, steps[at + 1 :], drawing):
+                left = len(_weighed(self._recheck(later[-1].graph, results)))
+                if left <= remaining:
+                    steps, remaining = steps[:at] + later, left
+        return steps, remaining
+
+    def _replayed(self, g: Graph, steps: Sequence[Repair], drawing: Drawing) -> list[Repair]:
+        """Nothing, if one of them cannot be made on `g`."""
+        made = []
+        for step in steps:
+            edit = step.options[0].edit
+            is_there = edit.kind != REVERSE or edit.head in g.parents(edit.tail)
+            if not (is_there and edit.is_possible(g, self.knowledge)):
+                return []
+            g = edit.applied_to(g)
+            made.append(replace(step, options=(drawing.option(edit, g),), alternatives=()))
+        return made
 
     def _with_reversals_tried(
         self, ranked: list[Repair], results: dict[Statement, IndependenceResult]
@@ -83,6 +134,11 @@ class RepairSearch:
                 zip(fresh, run_tests(self.test, fresh, level, self.tolerance), strict=True)
             )
         return [results[statement] for statement in statements]
+
+
+def _in_order(for_independences: list[Repair], for_tetrads: list[Repair]) -> list[Repair]:
+    """The best of each kind comes before the runners-up of either."""
+    return [*for_independences[:1], *for_tetrads[:1], *for_independences[1:], *for_tetrads[1:]]
 
 
 def _weighed(results: Iterable[IndependenceResult]) -> dict[Statement, float]:

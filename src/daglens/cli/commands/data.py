@@ -19,17 +19,23 @@ from daglens.cli.arguments import (
 )
 from daglens.cli.progress import progress_bar
 from daglens.cli.table_options import (
+    ClusterOption,
     CountsOption,
     DataArgument,
     DecimalOption,
     ForbidOption,
     MissingOption,
+    NoClusterFlag,
     RenameOption,
     SheetOption,
+    StrataOption,
     TestOption,
     TierOption,
+    TimeOption,
     TypesOption,
+    WeightsOption,
     arrows,
+    design,
     reading,
 )
 
@@ -45,6 +51,14 @@ def check(
     kind: Annotated[
         str, typer.Option(help="Test the pairwise or the local Markov statements.")
     ] = "pairwise",
+    tolerance: Annotated[
+        float, typer.Option(help="Fail only where an association is shown to exceed this.")
+    ] = 0,
+    cluster: ClusterOption = None,
+    no_cluster: NoClusterFlag = False,
+    strata: StrataOption = None,
+    weights: WeightsOption = None,
+    time: TimeOption = None,
     types: TypesOption = None,
     rename: RenameOption = None,
     missing: MissingOption = None,
@@ -95,7 +109,9 @@ def check(
             alpha,
             test,
             **reading(counts, types, rename, missing, decimal, sheet),
+            **design(cluster, no_cluster, strata, weights, time),
             kind=kind,
+            tolerance=tolerance,
             tiers=[variables(diagram, [names]) for names in tier or []],
             forbidden=arrows("--forbid", forbid),
             progress=progress,
@@ -111,7 +127,7 @@ def check(
         verdict = report.verdict.upper()
         coloured = typer.style(verdict, fg=_COLOURS[report.verdict], bold=True)
         typer.echo(text.replace(verdict, coloured, 1))
-        if show_all and report.tests:
+        if show_all and (report.tests or report.tetrads):
             print(f"\nAll tests:\n{report_text.all_tests(report)}")
         if power:
             print()

@@ -73,7 +73,7 @@ def separators(
 def implications(
     graph: GraphArgument,
     kind: Annotated[
-        str, typer.Option(help="pairwise, local (Markov), or minimal: every minimal separator.")
+        str, typer.Option(help="pairwise, local (Markov), minimal (every separator) or tetrads.")
     ] = "pairwise",
     limit: LimitOption = None,
     as_json: JsonFlag = False,

@@ -4,5 +4,6 @@
 - paths, walks, explain: the paths behind an answer
 - separators, separator_search: the sets that separate
 - implications: every statement of a diagram
+- tetrads: what latents imply about the covariances of their indicators
 - openings: the colliders and new edges that would open a path
 """

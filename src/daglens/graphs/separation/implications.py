@@ -1,6 +1,6 @@
 """The independences that a diagram implies among its observed variables."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -14,6 +14,7 @@ from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.separator_search import SeparatorSearch
+from daglens.graphs.separation.tetrads import vanishing_tetrads
 from daglens.kernels.engine import select
 from daglens.kernels.graphs import cuts
 from daglens.kernels.graphs.search import UP
@@ -67,14 +68,15 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     further downstream, which leaves the other the most variation, and so a test the most power.
 
     "minimal" gives every minimal separator of every such pair, lazily. "local" gives the local
-    Markov statements, with latents and `<->` as explicit hidden nodes.
+    Markov statements, with latents and `<->` as explicit hidden nodes. "tetrads" gives the
+    equations that a linear model puts on the covariances of the latents' observed children.
 
     Parameters
     ----------
     g
         The diagram.
     kind
-        "pairwise", "minimal" or "local", as above.
+        "pairwise", "minimal", "local" or "tetrads", as above.
 
     Returns
     -------
@@ -101,11 +103,13 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     Textor et al. (2016), Robust causal inference using directed acyclic graphs: the R package
         'dagitty'.
     """
-    require_choice("kind", kind, ["pairwise", "local", "minimal"])
+    require_choice("kind", kind, ["pairwise", "local", "minimal", "tetrads"])
     require_graph(g)
     packed = g.packed
     if kind == "pairwise":
         return Implications(g, kind, *_pairwise(packed))
+    if kind == "tetrads":
+        return Implications(g, kind, vanishing_tetrads(g), ())
     untestable = _untestable(g)
     if kind == "minimal":
         return Implications(g, kind, _Lazy(lambda: _minimal(g, set(untestable))), untestable)
@@ -115,11 +119,25 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     )
 
 
+def pairwise_statements(g: Graph, pairs: Sequence[Pair]) -> tuple[Statement, ...]:
+    """The pairwise implications for these pairs of observed variables, where they have one."""
+    nodes = np.array([sorted(g.packed.index[name] for name in pair) for pair in pairs], np.int32)
+    return _statements(g.packed, *nodes.reshape(-1, 2).T)[0]
+
+
 def _pairwise(packed: Packed) -> tuple[tuple[Statement, ...], tuple[Pair, ...]]:
+    observed = np.flatnonzero(packed.observed).astype(np.int32)
+    _require_listable(len(observed))
+    return _statements(packed, *(observed[side] for side in np.triu_indices(len(observed), 1)))
+
+
+def _statements(
+    packed: Packed, firsts: Array, seconds: Array
+) -> tuple[tuple[Statement, ...], tuple[Pair, ...]]:
     singletons = [frozenset([name]) for name in packed.names]
     shared: dict[tuple[int, ...], frozenset[str]] = {}
     statements, untestable = [], []
-    for first, second, separator in _smallest_separators(packed):
+    for first, second, separator in _smallest_separators(packed, firsts, seconds):
         if separator is None:
             untestable.append((packed.names[first], packed.names[second]))
             continue
@@ -166,10 +184,9 @@ def _require_listable(variables: int) -> None:
         )
 
 
-def _smallest_separators(packed: Packed) -> Iterator[tuple[int, int, tuple[int, ...] | None]]:
-    observed = np.flatnonzero(packed.observed).astype(np.int32)
-    _require_listable(len(observed))
-    firsts, seconds = (observed[side] for side in np.triu_indices(len(observed), 1))
+def _smallest_separators(
+    packed: Packed, firsts: Array, seconds: Array
+) -> Iterator[tuple[int, int, tuple[int, ...] | None]]:
     first_is_later = packed.depth[firsts] > packed.depth[seconds]
     sources = np.where(first_is_later, firsts, seconds).reshape(-1, 1)
     sinks = np.where(first_is_later, seconds, firsts).reshape(-1, 1)

@@ -27,6 +27,7 @@ from daglens.tables.design import SampleDesign
 from daglens.tables.options import ORDINAL
 from daglens.tables.table import Column, Table
 
+CLUSTERS, TIME = "clusters", "time"
 _FEWEST_GROUPS, _FEWEST_NAMED_GROUPS, _FEWEST_TIMES, _MOST_UNITS = 8, 30, 30, 6
 _UNIT = re.compile(
     "(?i)psu|strat|clust|group|school|classroom|clinic|hospital|ward|site|cent(re|er)|practice"
@@ -47,6 +48,10 @@ class Grouping:
     in_time: bool
     is_numeric: bool
 
+    @property
+    def kind(self) -> str:
+        return TIME if self.in_time else CLUSTERS
+
     def added_to(self, design: SampleDesign) -> SampleDesign:
         if self.in_time:
             return replace(design, times=self.codes)
@@ -56,6 +61,7 @@ class Grouping:
 
 def possible_groupings(table: Table, unused: Table | None) -> list[Grouping]:
     """A categorical variable of the diagram is none: the diagram says what that causes."""
+    named = table.design.columns
     own = [(table, column) for column in table.columns.values() if not column.categorical]
     others = [] if unused is None else [(unused, column) for column in unused.columns.values()]
     every = sorted(own + others, key=lambda pair: pair[1].name)
@@ -65,7 +71,7 @@ def possible_groupings(table: Table, unused: Table | None) -> list[Grouping]:
         for each in _by(column, owner.read(column.name), owner is table)
     ]
     found = [g for g in found if g.columns[0] not in table.columns or not _only_repeats(table, g)]
-    return found + _nested_units(unused)
+    return [g for g in found if not (named.time and g.in_time)] + _nested_units(unused)
 
 
 def _only_repeats(table: Table, grouping: Grouping) -> bool:
@@ -144,14 +150,17 @@ def strongest(
     groupings: Sequence[Grouping], rows: Array, pairs: Sequence[tuple[Array, Array]]
 ) -> Grouping | None:
     """The one that most inflates the variance of any of these pairs of residuals, if any does."""
-    best, most = None, _LEAST_INFLATION
+    best, most = None, 0.0
     apart = [(without(a, b), without(b, a)) for a, b in pairs]
     for grouping in groupings:
         groups, sizes = _renumbered(grouping.codes[rows])
         for pair, own in zip(pairs, apart, strict=True):
             inflation = (_in_series if grouping.in_time else _in_groups)(*own, groups, sizes)
-            if inflation > most and not _is_measurement(grouping, pair, groups, sizes):
-                best, most = grouping, inflation
+            # Of two that do much the same, a reader knows "school" better than its mean income.
+            score = (inflation - 1) * (1.3 if _UNIT.search(grouping.columns[0]) else 1)
+            is_better = inflation > _LEAST_INFLATION and score > most
+            if is_better and not _is_measurement(grouping, pair, groups, sizes):
+                best, most = grouping, score
     return best
 
 

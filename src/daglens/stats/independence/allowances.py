@@ -16,7 +16,7 @@ from daglens.stats.design.missingness import Completeness, completeness
 from daglens.stats.hypotheses import Hypotheses, Hypothesis
 from daglens.stats.independence.residual.residual_test import ResidualTest
 from daglens.stats.independence.residual.shared_basis import MAX_EXPANDED_ROWS, Fit, Pair, map_pairs
-from daglens.stats.independence.result import CLUSTERS, MISSINGNESS, TIME, Allowance, Finding
+from daglens.stats.independence.result import MISSINGNESS, Allowance, Finding
 from daglens.tables.table import Table
 
 _FEWEST_INCOMPLETE, _MOST_CANDIDATES = 10, 10
@@ -73,15 +73,13 @@ class Allowances:
 
     @cached_property
     def _unused(self) -> Table | None:
-        return self.table.unused() if self.table.unused else None
+        return self.table.read_unused()
 
     @cached_property
     def _groupings(self) -> list[Grouping]:
-        named = self.table.design.columns
-        if named.cluster is not None:
-            return []
-        found = possible_groupings(self.table, self._unused)
-        return [each for each in found if not (named.time and each.in_time)]
+        if self.table.design.columns.cluster is not None:
+            return []  # and the unused columns stay unread
+        return possible_groupings(self.table, self._unused)
 
     @cached_property
     def _own_links(self) -> dict[str, dict[str, float]]:
@@ -173,7 +171,7 @@ def _described(
 ) -> list[tuple[str, tuple[str, ...]]]:
     found: list[tuple[str, tuple[str, ...]]] = []
     if grouping:
-        found.append((TIME if grouping.in_time else CLUSTERS, grouping.columns))
+        found.append((grouping.kind, grouping.columns))
     if selection:
         found.append((MISSINGNESS, selection.causes))
     return found

@@ -76,6 +76,13 @@ class DefaultTest(IndependenceTest):
             confirmed = test.confirm_some(hypotheses, confirmed, numbers, threshold)
         return self._allowances.applied(hypotheses, confirmed, threshold)
 
+    def allow(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], numbers: Array
+    ) -> list[Finding]:
+        asked, own = hypotheses.take(numbers), [findings[number] for number in numbers.tolist()]
+        allowed = dict(zip(numbers.tolist(), self._allowances.applied(asked, own, 0), strict=True))
+        return [allowed.get(number, finding) for number, finding in enumerate(findings)]
+
     def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
         p, strength = np.empty(len(hypotheses)), np.empty(len(hypotheses))
         for test, numbers in self._shares(hypotheses):

@@ -106,6 +106,12 @@ class IndependenceTest(ABC):
                 confirmed[number] = finding
         return confirmed
 
+    def allow(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], numbers: Array
+    ) -> list[Finding]:
+        """All of `findings`. Those with these numbers allow for any design that no one named."""
+        return list(findings)
+
     @abstractmethod
     def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
         """For a search, on columns with no flaw: each p-value, or NaN, and a strength from 0."""

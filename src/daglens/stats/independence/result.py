@@ -35,12 +35,12 @@ class Sensitivity(NamedTuple):
 class Allowance:
     """Something about the rows that the user did not name, and that a test has allowed for."""
 
-    kind: str  # CLUSTERS, TIME or MISSINGNESS
+    kind: str  # "clusters", "time" or "missingness"
     columns: tuple[str, ...]  # that group or order the rows, or that being complete depends on
     p_before: float
 
 
-CLUSTERS, TIME, MISSINGNESS = "clusters", "time", "missingness"
+MISSINGNESS = "missingness"
 
 
 class Finding(NamedTuple):

@@ -127,8 +127,9 @@ def run_tests(
     alpha: float,
     tolerance: float = 0,
     progress: Progress | None = None,
+    share: float = 1,
 ) -> tuple[IndependenceResult, ...]:
-    """One result for each statement. The chance of any false violation is at most `alpha`."""
+    """One result for each statement. A false violation has at most this `share` of `alpha`."""
     asked = statements
     if test.sets is Sets.JOINTLY:
         table, asked = _with_joint_columns(test.table, statements)
@@ -143,8 +144,8 @@ def run_tests(
             progress(done, len(hypotheses))
 
     findings = test.run(hypotheses, advance)
-    findings = _confirmed(test, hypotheses, findings, owners, shares, alpha, tolerance)
-    findings = _beyond(tolerance, findings)
+    findings = _confirmed(test, hypotheses, findings, owners, shares, alpha * share, tolerance)
+    findings = beyond(tolerance, findings)
     focuses: list[Statement | None] = [None] * len(statements)
     if len(hypotheses) > len(statements):
         findings, focuses = _representatives(hypotheses, findings, owners, shares)
@@ -153,7 +154,17 @@ def run_tests(
             finding if joint is statement else finding._replace(drivers=())
             for finding, joint, statement in zip(findings, asked, statements, strict=True)
         ]
-    adjusted = holm(np.array([finding.p for finding in findings])).tolist()
+    return results_of(statements, findings, focuses, alpha, share)
+
+
+def results_of(
+    statements: Sequence[Statement],
+    findings: Sequence[Finding],
+    focuses: Sequence[Statement | None],
+    alpha: float,
+    share: float,
+) -> tuple[IndependenceResult, ...]:
+    adjusted = np.minimum(holm(np.array([finding.p for finding in findings])) / share, 1).tolist()
     return tuple(map(_result, statements, findings, focuses, adjusted, repeat(float(alpha))))
 
 
@@ -169,25 +180,24 @@ def _confirmed(
     """Each finding that would be a violation, or is in doubt, has had its closer look."""
     seen = np.zeros(len(findings), bool)
     while len(findings):
-        weighted, p = (
-            _weighted_p(_beyond(tolerance, findings), shares),
-            np.full(owners[-1] + 1, np.nan),
-        )
+        weighted = _weighted_p(beyond(tolerance, findings), shares)
+        p = np.full(owners[-1] + 1, np.nan)
         np.fmin.at(p, owners, np.minimum(weighted, 1))
         strictest = alpha / max(int(np.count_nonzero(~np.isnan(p))), 1)
         suspect = (holm(p) <= alpha)[owners] & (weighted <= alpha)
         if not seen.any():
-            suspect |= test.doubts(hypotheses, findings, strictest * shares.max()) & ~np.isnan(
-                weighted
-            )
+            doubted = test.doubts(hypotheses, findings, strictest * shares.max())
+            suspect |= doubted & ~np.isnan(weighted)
         if not len(fresh := np.flatnonzero(suspect & ~seen)):
             break
         findings = test.confirm_some(hypotheses, findings, fresh, strictest * shares[fresh].min())
         seen[fresh] = True
+    if any(finding.allowances for finding in findings):  # or the others' intervals would mislead
+        findings = test.allow(hypotheses, findings, np.flatnonzero(~seen))
     return findings
 
 
-def _beyond(tolerance: float, findings: list[Finding]) -> list[Finding]:
+def beyond(tolerance: float, findings: list[Finding]) -> list[Finding]:
     """With the p-values of the weaker hypothesis that an association is within `tolerance`."""
     if not tolerance:
         return findings

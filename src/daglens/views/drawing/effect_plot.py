@@ -1,4 +1,4 @@
-"""Effect sizes with their intervals, largest first."""
+"""The sizes of associations with their intervals, largest first."""
 
 import math
 from collections.abc import Sequence
@@ -42,10 +42,10 @@ def effect_plot(tests: Sequence[IndependenceResult]) -> str:
         ]
     shapes.append(
         svg.text(
-            "effect, on the scale of a partial correlation",
+            "association, on the scale of a partial correlation",
             left + _PLOT_WIDTH / 2,
             bottom + 33,
             'font-size="11"',
         )
     )
-    return svg.document(shapes, (0, -6), (left + _PLOT_WIDTH + 20, bottom + 42), "Effect sizes")
+    return svg.document(shapes, (0, -6), (left + _PLOT_WIDTH + 20, bottom + 42), "Associations")

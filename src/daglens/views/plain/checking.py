@@ -20,7 +20,7 @@ def _repair(found: Repair, _limit: int | None) -> dict[str, Any]:
 
 @plain_form.register
 def _option(found: Option, _limit: int | None) -> dict[str, Any]:
-    return attributes(found, "edit", "adjustment_valid", "adjust_for")
+    return attributes(found, "edit", "adjustment_valid", "adjust_for", "instruments")
 
 
 @plain_form.register

@@ -15,14 +15,15 @@ from daglens.checking.check import Report
 from daglens.errors import DaglensError, LimitError, printable, quoted
 from daglens.formats.tables import write_frames
 from daglens.identification.adjustment import adjustment_sets, check_adjustment
+from daglens.statement import Tetrad
 from daglens.views.drawing.diagram import draw_violations
 from daglens.views.drawing.effect_plot import effect_plot
 from daglens.views.text import checking as report_text
+from daglens.views.text import qualifications
 from daglens.views.text import repairs as repair_text
-from daglens.views.text.graphs import inseparable_note
 from daglens.views.text.words import commas, paragraph
 
-_MOST_DRAWN, _MOST_PLOTTED, _MOST_DESCRIBED, _MOST_ROWS = 10, 30, 10, 2_000
+_MOST_PLOTTED, _MOST_DESCRIBED, _MOST_ROWS = 30, 10, 2_000
 _SCHEMA = {
     **dict.fromkeys(["x", "y", "given", "method"], pl.String),
     **dict.fromkeys(["n", "df"], pl.Int64),
@@ -45,7 +46,7 @@ def report_frame(report: Report, escape: Callable[[str], str] = str) -> pl.DataF
             *(t.interval or (None, None)),
             *(t.violated, t.reason and escape(t.reason)),
         )
-        for t in report.tests
+        for t in (*report.tests, *report.tetrads)
     ]
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
@@ -67,10 +68,10 @@ def report_html(report: Report, whole_page: bool = True) -> str:
     ranked = report_text.ranked(report)
     plotted = [test for test in ranked if test.p_value is not None][:_MOST_PLOTTED]
     violations = report.violations
+    described = report_text.leading_violations(report, _MOST_DESCRIBED)
+    drawn = [t.focus or t.statement for t in described if not isinstance(t.statement, Tetrad)]
     try:
-        diagram = draw_violations(
-            report.graph, [t.focus or t.statement for t in violations[:_MOST_DRAWN]]
-        ).svg
+        diagram = draw_violations(report.graph, drawn).svg
     except LimitError:
         diagram = None
     libraries = ", ".join(
@@ -82,13 +83,15 @@ def report_html(report: Report, whole_page: bool = True) -> str:
         words=report_text,
         repair_words=repair_text,
         violations=violations,
-        described=violations[:_MOST_DESCRIBED],
+        described=described,
+        qualifications=qualifications,
         diagram=diagram,
-        drawn=min(len(violations), _MOST_DRAWN),
+        drawn=len(drawn),
+        count=len(ranked),
         plot=effect_plot(plotted) if plotted else None,
         plotted=len(plotted),
-        rows=ranked[: _MOST_ROWS if whole_page else 50],
-        inseparable=list(map(paragraph, inseparable_note(report.inseparable))),
+        rows=ranked[: min(_MOST_ROWS, len(report.tests) + 50) if whole_page else 50],
+        inseparable=list(map(paragraph, report_text.unreached_note(report))),
         adjustment=_adjustment(report),
         versions=f"{libraries}, Python {platform.python_version()}",
     )

@@ -1,15 +1,21 @@
 """The report of a check, in words that a non-statistician reads in ten seconds."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import product
 
 from daglens.checking.check import Report
 from daglens.checking.power import Power
 from daglens.errors import counted, listed
+from daglens.graphs.separation.tetrads import MOST_FOR_ALL, indicators
+from daglens.statement import Tetrad
 from daglens.stats.independence.result import Driver, IndependenceResult
 from daglens.tables.table import Column
 from daglens.views.text.describe import text_view
 from daglens.views.text.graphs import inseparable_note
+from daglens.views.text.qualifications import allowance_notes, caveat, design_phrase, room_note
 from daglens.views.text.repairs import repairs_text
+from daglens.views.text.stats import allowance_phrase
 from daglens.views.text.words import (
     bullets,
     formula,
@@ -27,19 +33,25 @@ from daglens.views.text.words import (
 _STRENGTHS = ((0.5, "strong"), (0.3, "moderate"), (0.1, "weak"), (0.0, "very weak"))
 
 
+def _outcome(results: Sequence[IndependenceResult], noun: str, tolerance: float) -> str | None:
+    tested, failed = sum(t.p_value is not None for t in results), sum(t.violated for t in results)
+    by = f" by more than {tolerance:g}" if tolerance else ""
+    if tested < 2:
+        return (
+            f"the one {noun} tested {'fails' if failed else 'does not fail'}{by}"
+            if tested
+            else None
+        )
+    verb = "fail" if failed > 1 else "fails"
+    return f"{f'{failed:,}' if failed else 'none'} of the {tested:,} {noun}s tested {verb}{by}"
+
+
 def verdict_reason(report: Report) -> str:
-    tested = sum(test.p_value is not None for test in report.tests)
-    failed = len(report.violations)
-    only = "the one independence tested"
-    if failed:
-        verb = "fails" if failed == 1 else "fail"
-        some = f"{failed:,} of the {tested:,} independences tested {verb}"
-        return f"the data contradicts the diagram; {some if tested > 1 else f'{only} fails'}."
-    if tested > 1:
-        return f"none of the {tested:,} independences tested fails."
-    if tested:
-        return f"{only} does not fail."
-    if report.tests:
+    families = {"independence": report.tests, "tetrad": report.tetrads}
+    outcomes = (_outcome(results, noun, report.tolerance) for noun, results in families.items())
+    if said := ", and ".join(filter(None, outcomes)):
+        return f"the data contradicts the diagram; {said}." if report.violations else f"{said}."
+    if report.tests or report.tetrads:
         return "this table cannot test any independence that the diagram implies."
     return "the diagram implies no independence among its observed variables."
 
@@ -54,6 +66,9 @@ def strength(effect: float) -> str:
 
 def violation_sentence(test: IndependenceResult) -> str:
     s = test.focus or test.statement
+    if isinstance(s, Tetrad):
+        a, b, c, d = map(shown, s.names)
+        return f"One common cause does not account for how {a} and {b} relate to {c} and {d}."
     x, y, given = (sorted(map(shown, side)) for side in (s.x, s.y, s.given))
     where = f" even at the same {listed(given)}" if given else ""
     return f"{listed(x)} and {listed(y)} are related{where}."
@@ -62,9 +77,13 @@ def violation_sentence(test: IndependenceResult) -> str:
 def measures(test: IndependenceResult) -> str:
     assert test.p_adjusted is not None
     return (
-        f"Effect {test.effect:.2f} ({strength(test.effect)}), adjusted "
-        f"{p_phrase(test.p_adjusted)}, n = {test.n:,}, {test.method}."
+        f"Association {test.effect:.2f} ({strength(test.effect)}), adjusted "
+        f"{p_phrase(test.p_adjusted)}, n = {test.n:,}, {method_phrase(test)}."
     )
+
+
+def method_phrase(test: IndependenceResult) -> str:
+    return ", allowing for ".join([test.method, *map(allowance_phrase, test.allowances)])
 
 
 def driver_sentence(report: Report, test: IndependenceResult, driver: Driver) -> str:
@@ -94,47 +113,41 @@ def driver_sentence(report: Report, test: IndependenceResult, driver: Driver) ->
 
 def details(report: Report, test: IndependenceResult) -> list[str]:
     """What a violation looks like in the data."""
+    if isinstance(test.statement, Tetrad):
+        return [f"The diagram implies {formula(test.statement)}, but {test.pattern}."]
     sentences = [driver_sentence(report, test, driver) for driver in test.drivers]
     sentences += [f"Pattern: {test.pattern}."] if test.pattern else []
     return sentences + ([f"This breaks {formula(test.statement)}."] if test.focus else [])
 
 
-def tally_sentence(report: Report) -> str:
-    failed = len(report.violations)
-    untested = sum(test.p_value is None for test in report.tests)
-    return (
-        f"Of {counted(len(report.tests), 'implied independence')}: {failed:,} failed, "
-        f"{len(report.tests) - failed - untested:,} held, {untested:,} could not be tested."
-    )
+def tallies(report: Report) -> list[str]:
+    lines = []
+    for noun, results in (("independence", report.tests), ("tetrad", report.tetrads)):
+        failed, untested = sum(t.violated for t in results), sum(t.p_value is None for t in results)
+        lines += [
+            f"Of {counted(len(results), f'implied {noun}')}: {failed:,} failed, "
+            f"{len(results) - failed - untested:,} not rejected, {untested:,} could not be tested."
+        ] * bool(results)
+    if report.tetrads and (count := len(indicators(report.graph))) > MOST_FOR_ALL:
+        lines.append(f"Of {count:,} indicators, only the tetrads within nearby blocks are listed.")
+    return lines
+
+
+def unreached_note(report: Report) -> list[str]:
+    """On the pairs without an edge that neither an independence nor a tetrad speaks of."""
+    sides = {(t.statement.x, t.statement.y) for t in report.tetrads if t.p_value is not None}
+    reached = {frozenset(pair) for x, y in sides for pair in product(x, y)}
+    return inseparable_note([pair for pair in report.inseparable if frozenset(pair) not in reached])
 
 
 def untestable_reasons(report: Report) -> list[str]:
-    reasons = Counter(test.reason for test in report.tests if test.reason)
-    example = {test.reason: test.statement for test in report.tests}
+    results = (*report.tests, *report.tetrads)
+    reasons = Counter(test.reason for test in results if test.reason)
+    example = {test.reason: test.statement for test in results}
     return [
         f"{formula(example[reason]) if count == 1 else counted(count, 'statement')}: {reason}."
         for reason, count in reasons.most_common()
     ]
-
-
-def caveat(report: Report) -> str:
-    if report.violations:
-        dropped = 1 - min(test.n for test in report.violations) / report.total
-        holes = f" Tests that failed left out up to {percent(dropped)} of the rows as incomplete."
-        caveats = sorted({test.caveat for test in report.violations if test.caveat})
-        return (
-            "A failure points to a missing arrow or hidden common cause, or an arrow the wrong way "
-            "round. Clustered rows, a badly measured variable, or dropping incomplete rows can "
-            "also make a true diagram fail."
-            + "".join(f" So can {caveat}." for caveat in caveats)
-            + (holes if dropped else "")
-        )
-    if any(test.p_value is not None for test in report.tests):
-        return (
-            "This does not show that the diagram is right: other diagrams imply the same "
-            "independences, and a weak dependence can go unseen."
-        )
-    return "The data says nothing for or against the diagram."
 
 
 def size_phrase(report: Report) -> str:
@@ -154,15 +167,18 @@ def column_cells(column: Column, width: int = 60) -> list[str]:
 
 def test_cells(test: IndependenceResult) -> list[str]:
     if test.p_value is None or test.p_adjusted is None:
-        return ["untestable", "", "", "", f"{test.n:,}", "", formula(test.statement)]
-    numbers = [f"{test.effect:.2f}", p_text(test.p_value), p_text(test.p_adjusted), f"{test.n:,}"]
-    return ["FAILS" if test.violated else "holds", *numbers, test.method, formula(test.statement)]
+        return ["untestable", "", "", "", "", f"{test.n:,}", "", formula(test.statement)]
+    sizes = [f"{test.effect:.2f}", f"{test.could_hide or 0:.2f}"]
+    numbers = [*sizes, p_text(test.p_value), p_text(test.p_adjusted), f"{test.n:,}"]
+    result = "FAILS" if test.violated else "not rejected"
+    return [result, *numbers, method_phrase(test), formula(test.statement)]
 
 
 def ranked(report: Report) -> list[IndependenceResult]:
     return sorted(
-        report.tests,
+        (*report.tests, *report.tetrads),
         key=lambda t: (
+            isinstance(t.statement, Tetrad),
             not t.violated,
             t.p_value is None,
             -abs(t.effect),
@@ -172,14 +188,24 @@ def ranked(report: Report) -> list[IndependenceResult]:
 
 
 def all_tests(report: Report) -> str:
-    heading = ["result", "effect", "p", "adjusted p", "n", "test", "statement"]
-    return "\n".join(grid([heading, *map(test_cells, ranked(report))], right=(1, 2, 3, 4)))
+    heading = ["result", "association", "at most", "p", "adjusted p", "n", "test", "statement"]
+    return "\n".join(grid([heading, *map(test_cells, ranked(report))], right=(1, 2, 3, 4, 5)))
+
+
+def leading_violations(report: Report, most: int) -> list[IndependenceResult]:
+    """The largest failed tetrad is among them, however many independences fail."""
+    violations = report.violations
+    first_tetrad = [test for test in violations if isinstance(test.statement, Tetrad)][:1]
+    leading = violations[:most]
+    return (
+        leading if not first_tetrad or first_tetrad[0] in leading else leading[:-1] + first_tetrad
+    )
 
 
 def _violations(report: Report, limit: int) -> list[list[str]]:
     violations = report.violations
     blocks = []
-    for number, test in enumerate(violations[:limit], 1):
+    for number, test in enumerate(leading_violations(report, limit), 1):
         sentences = details(report, test)
         blocks.append(
             [
@@ -189,7 +215,9 @@ def _violations(report: Report, limit: int) -> list[list[str]]:
             ]
         )
     if len(violations) > 1:
-        blocks[0].insert(0, "Largest effect first (0 is none, 1 is total):")
+        has_both = len({isinstance(test.statement, Tetrad) for test in violations}) > 1
+        order = "Independences, then tetrads; largest" if has_both else "Largest"
+        blocks[0].insert(0, f"{order} association first (0 is none, 1 is total):")
     if len(violations) > limit:
         blocks.append([f"... and {len(violations) - limit:,} more (--all lists them)."])
     return blocks
@@ -202,16 +230,20 @@ def report_text(report: Report, limit: int = 5) -> str:
     more = the_rest(columns, most, "columns")
     return sections(
         [paragraph(verdict_sentence(report))],
+        *([paragraph(note)] for note in allowance_notes(report)),
         *_violations(report, limit),
         [
-            *([tally_sentence(report)] if report.tests else []),
+            *tallies(report),
             *bullets(untestable_reasons(report), limit),
-            *map(paragraph, inseparable_note(report.inseparable)),
+            *map(paragraph, [*room_note(report), *unreached_note(report)]),
         ],
         [paragraph(caveat(report))],
         [repairs_text(report.repairs, 3 if limit <= 5 else limit)] if report.violations else [],
         [
-            f"Data: {size_phrase(report)}. Level {report.alpha:g} over all tests (Holm).",
+            paragraph(
+                f"Data: {size_phrase(report)}.{design_phrase(report)} "
+                f"Level {report.alpha:g} over all tests (Holm)."
+            ),
             *grid([["variable", "type", "missing", ""], *columns[:most]], right=[2]),
             *more,
         ],

@@ -16,6 +16,7 @@ from daglens.views.text.describe import text_view
 from daglens.views.text.words import braces, commas, formula, headed, paragraph, sections, shown
 
 SETS_SHOWN, STATEMENTS_SHOWN = 20, 200
+TETRADS_ASSUME = "Tetrads assume that each latent is one number, with linear effects."
 MORE = "... and more: the list is cut short here (--limit shows more)."
 
 
@@ -148,6 +149,8 @@ def separators(found: Separators, limit: int = SETS_SHOWN) -> str:
 @text_view.register(Implications)
 def implications(found: Implications, limit: int = STATEMENTS_SHOWN) -> str:
     lines = cut_short(map(formula, found), limit)
+    if found.kind == "tetrads":
+        return sections(lines, [TETRADS_ASSUME]) if lines else "The diagram implies no tetrad."
     among = "" if found.kind == "local" else " among its observed variables"
     note = (
         hidden_note(found.hidden) if found.kind == "local" else inseparable_note(found.inseparable)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 from daglens.errors import printable
-from daglens.statement import Statement
+from daglens.statement import Statement, Tetrad
 
 WIDTH = 100
 
@@ -24,6 +24,9 @@ def braces(names: Iterable[str]) -> str:
 
 
 def formula(statement: Statement) -> str:
+    if isinstance(statement, Tetrad):
+        a, b, c, d = map(shown, statement.names)
+        return f"r({a}, {c}) r({b}, {d}) = r({a}, {d}) r({b}, {c})"
     given = f" | {commas(statement.given)}" if statement.given else ""
     return f"{commas(statement.x)} _||_ {commas(statement.y)}{given}"
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from daglens.errors import listed
-from daglens.stats.effect_size import Z_95, effect_sizes
+from daglens.stats.effect_size import Z_95, as_correlation, effect_sizes
 from daglens.stats.hypotheses import Advance, Hypothesis
 from daglens.stats.independence.residual import blocks
 from daglens.stats.independence.residual.blocks import BlockResult, ScoreBlock
@@ -87,6 +87,8 @@ def _finding(
 ) -> Finding:
     block, result = best
     rows = main[0].residual_df / main[1].design_effect
+    size = float(as_correlation(np.array(result.information), np.array(scores.n)))
+    shape = _pattern(block.kind, hypothesis)
     return Finding(
         "",
         scores.n,
@@ -95,7 +97,7 @@ def _finding(
         p=min(result.p / block.weight, 1.0),
         gain=result.information / result.design_effect - 2 * len(block.sums),
         residual_df=block.residual_df,
-        pattern=_pattern(block.kind, hypothesis) or scores.links.get(block.kind),
+        pattern=f"{shape} (correlation {size:.2f})" if shape else scores.links.get(block.kind),
         sensitivity=Sensitivity(len(main[0].sums), main[0].weight, rows, main[1].design_df),
         misfit=scores.misfit,
     )

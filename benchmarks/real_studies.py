@@ -20,7 +20,7 @@ PAIRS = [("diabetes", "highbp"), ("region", "diabetes"), ("race", "highlead"), (
 MEASUREMENT_MODELS = [
     "dag { F [latent]; F -> {N1 N2 N3 C1 C2 C3 E1 E2 E3} }",
     "dag { N [latent]; C [latent]; N -> C; N -> {N1 N2 N3 N4 N5}; C -> {C1 C2 C3 C4 C5} }",
-    "dag { N [latent]; C [latent]; N <-> C; N -> {N1 N2 N3 N4}; C -> {C1 C2 C3 N4}; N1 <-> N2 }",
+    "dag { N [latent]; C [latent]; N -> C; N -> {N1 N2 N3 N4}; C -> {C1 C2 C3 N4}; N1 <-> N2 }",
     "dag { N [latent]; C [latent]; E [latent]; N -> C -> E; N -> {N1 N2 N3}; C -> {C1 C2 C3}; "
     "E -> {E1 E2 E3} }",
 ]
@@ -45,15 +45,15 @@ def beside_survey(rscript, path):
 
 
 def beside_dagitty(rscript, path):
-    """dagitty's standard errors are from a bootstrap, on the rows that have every item."""
+    """On the rows that have every item. dagitty's standard errors assume normal items."""
     common.print_heading("model", "dagitty's tetrads", "ours", "in both", "z over dagitty's z")
     for number, text in enumerate(MEASUREMENT_MODELS, 1):
         graph = dl.parse_graph(text)
         names = ", ".join(f'"{name}"' for name in graph.observed)
         lines = from_r(
             rscript,
-            f"""library(dagitty); set.seed(1); rows <- na.omit(read.csv("{path}")[c({names})])
-            found <- localTests(dagitty("{text}"), rows, type="tetrads", R=500)
+            f"""library(dagitty); rows <- na.omit(read.csv("{path}")[c({names})])
+            found <- localTests(dagitty("{text}"), rows, type="tetrads")
             cat(paste(gsub(",", " ", rownames(found)), found[, 1] / found$std.error), sep="\\n")""",
         )
         theirs = {

@@ -149,10 +149,9 @@ def test_equivalent_reversals_are_one_choice_and_a_harmful_one_says_so():
         "reverse a -> b",
         "reverse c -> b",
     ]
-    confounded = linear_sample("a -> b <- u -> c <- d")
-    found = dl.repairs(dl.parse_graph("a -> b -> c <- d"), confounded)
-    (reversal,) = (repair for repair in found if repair.pair == ("c", "b"))
-    assert [str(s) for s in reversal.breaks] == ["b _||_ d | a, c"]
+    data = linear_sample("a -> b <- c; e -> {b c}")
+    found = dl.repairs(dl.parse_graph("a -> b -> c <- e"), data)
+    assert [str(s) for repair in found for s in repair.breaks] == ["b _||_ e | c"]
     assert "which fails" in " ".join(str(found).split())
     assert list(dl.repairs(dl.parse_graph("a; b"), data, forbidden=[("*", "*")])) == []
 

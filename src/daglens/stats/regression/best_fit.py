@@ -118,6 +118,7 @@ class _Targets:
         # Where spreads differ, chance alone takes most from the rows that gain most leverage, and
         # the sums rest on fewer rows.
         variances = after / np.maximum(1 - large.leverage, 0.05) + 1e-100
+        variances = np.where(large.leverage > 0.95, before, variances)  # alone in its stratum
         gained = np.maximum(large.leverage - small.leverage, 0)
         by_chance = np.maximum(np.sum(variances * gained, axis=1), 1e-100)
         even = np.minimum(3 * variances.mean(axis=1) ** 2 / np.mean(variances**2, axis=1), 1)

@@ -114,7 +114,7 @@ def _with_cluster_level(
 
 
 def _on_sparse_categories(given: Sequence[Variable], n: int) -> Basis:
-    """Main effects, and such pairs as cost few rows. `lack_of_fit` adds what proves to matter."""
+    """Main effects, and such pairs as cost few rows. `best_fit` adds what proves to matter."""
     largest = max(given, key=lambda z: len(z.values))
     absorbed = largest if len(largest.values) > _MOST_INDICATORS else None
     rest = [z for z in given if z is not absorbed]

@@ -17,10 +17,11 @@ from daglens.kernels.tables import contingency as k
 from daglens.kernels.tables.pooled import pool_tables
 from daglens.stats.counting.cells import Cells
 from daglens.stats.counting.count import count_cells
-from daglens.stats.counting.summaries import EVERYTHING, summaries_of
+from daglens.stats.counting.summaries import summaries_of
 from daglens.stats.effect_size import effect_sizes
 from daglens.stats.hypotheses import Advance, Hypotheses
 from daglens.stats.independence.categorical.calibrated_g import CalibratedG
+from daglens.stats.independence.protocol import completed
 from daglens.stats.independence.residual.conclusions import residual_findings
 from daglens.stats.independence.residual.residual_test import ResidualTest
 from daglens.stats.independence.residual.shared_basis import MAX_EXPANDED_ROWS, Fit
@@ -40,16 +41,14 @@ _WORTH_CONFIRMING = 0.2  # a p-value for its share
 class CategoricalTest(CalibratedG):
     def _run(self, hypotheses: Hypotheses, advance: Advance) -> list[Finding]:
         summaries, statistics, dfs = self._statistics(hypotheses, advance)
-        findings = self._findings(hypotheses, summaries)
-        if len(
-            shared := np.flatnonzero(
-                dfs[:, _POOLED:].any(axis=1) & ~np.isnan([f.p for f in findings])
-            )
-        ):
-            own = [findings[number] for number in shared.tolist()]
-            best = _best_of_three(own, summaries[shared], statistics[shared], dfs[shared])
-            for number, finding in zip(shared.tolist(), best, strict=True):
-                findings[number] = finding
+        p = self._p_values(summaries)
+        shared = np.flatnonzero(dfs[:, _POOLED:].any(axis=1) & ~np.isnan(p))
+        best = _best_of_three(p[shared], summaries[shared], statistics[shared], dfs[shared])
+        findings = completed(
+            dict(zip(shared.tolist(), best, strict=True)),
+            hypotheses,
+            lambda rest: self._findings(rest, np.delete(summaries, shared, axis=0)),
+        )
         if len(sparse := np.flatnonzero(self._is_sparse(hypotheses, summaries))):
             fitted = ResidualTest(self.table).run(hypotheses.take(sparse))
             for number, other in zip(sparse.tolist(), fitted, strict=True):
@@ -64,18 +63,15 @@ class CategoricalTest(CalibratedG):
         sparse = self._is_sparse(hypotheses, summaries)
         shares = np.where(sparse, _G_SHARE_IF_SPARSE, _shares(dfs)[:, _G])
         by_g = self._findings(hypotheses, summaries)
-        suspects = np.flatnonzero(
-            (np.array([f.p for f in by_g]) < _WORTH_CONFIRMING * shares) | (shares == 1)
-        )
-        by_g = CalibratedG(self.table).confirm_some(
-            hypotheses, by_g, suspects, threshold * shares.min()
-        )
+        is_close = np.array([f.p for f in by_g]) < _WORTH_CONFIRMING * shares
+        suspects = np.flatnonzero(is_close | (shares == 1))
+        strictest = threshold * shares.min()
+        by_g = CalibratedG(self.table).confirm_some(hypotheses, by_g, suspects, strictest)
         unsettled = (shares < 1) & ~(np.array([f.p for f in by_g]) < threshold * shares)
         others = self._on_rows(hypotheses, unsettled & sparse, unsettled & ~sparse, threshold)
         confirmed = []
-        for number, (first, own, share) in enumerate(
-            zip(findings, by_g, shares.tolist(), strict=True)
-        ):
+        for number, share in enumerate(shares.tolist()):
+            first, own = findings[number], by_g[number]
             if number in others:
                 found = _either(own, others[number], share)
             elif share < 1 and abs(first.effect) > abs(own.effect) and not own.drivers:
@@ -117,7 +113,7 @@ class CategoricalTest(CalibratedG):
         pooled = np.zeros((3, len(hypotheses), 2))
 
         def summarise(cells: Cells) -> None:
-            own = summaries[cells.numbers] = summaries_of(cells, EVERYTHING)
+            own = summaries[cells.numbers] = summaries_of(cells, k.WITH_MOMENTS)
             many = own[:, k.DF] > _FEW_DF
             has_trend = scored[cells.numbers].any(axis=1) & (many | declared[cells.numbers])
             for test, asked, ranks in (
@@ -141,13 +137,13 @@ def _shares(dfs: Array) -> Array:
     return np.asarray(_SHARES[(dfs[:, _POOLED] > 0) * 1, (dfs[:, _TREND] > 0) * 1])
 
 
-def _best_of_three(
-    by_g: Sequence[Finding], summaries: Array, statistics: Array, dfs: Array
-) -> list[Finding]:
+def _best_of_three(g_p: Array, summaries: Array, statistics: Array, dfs: Array) -> list[Finding]:
     """The test with the least p-value for its share speaks for each; the larger effect stands."""
+    if not len(dfs):
+        return []
     shares, every = _shares(dfs), np.arange(len(dfs))
     p = chdtrc(np.maximum(dfs, 1), statistics)
-    p[:, _G] = [finding.p for finding in by_g]
+    p[:, _G] = g_p
     with np.errstate(divide="ignore", invalid="ignore"):
         weighted = np.where(shares > 0, p / shares, np.inf)
     best, main = weighted.argmin(axis=1), shares.argmax(axis=1)
@@ -156,9 +152,12 @@ def _best_of_three(
     df = dfs[every, shown]
     information = -rows * np.log1p(-np.minimum(statistics[every, shown] / rows, 0.999))
     effects, intervals = effect_sizes(rows, information, df, 2 * df)
-    by_g_is_larger = (np.array([f.effect for f in by_g]) > effects) & (best == _G)
-    for at in np.flatnonzero(by_g_is_larger).tolist():
-        effects[at], intervals[at] = by_g[at].effect, by_g[at].interval or intervals[at]
+    by_g = np.flatnonzero(best == _G)
+    own = effect_sizes(*summaries[by_g].T[[k.ROWS, k.G, k.MEAN, k.VARIANCE, k.GREATEST_G]])
+    for at, effect, interval in zip(by_g.tolist(), *own, strict=True):
+        if effect > effects[at]:
+            effects[at], intervals[at] = effect, interval
+    g_gain = summaries[:, k.G] - 2 * summaries[:, k.MEAN]
     return list(
         map(
             Finding,
@@ -169,7 +168,7 @@ def _best_of_three(
             np.minimum(weighted[every, best], 1).tolist(),
             effects,
             intervals,
-            np.maximum([f.gain for f in by_g], statistics[every, shown] - 2 * df).tolist(),
+            np.maximum(g_gain, statistics[every, shown] - 2 * df).tolist(),
             map(
                 Sensitivity, dfs[every, main].tolist(), shares[every, main].tolist(), rows.tolist()
             ),

@@ -50,6 +50,11 @@ def choose_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
         return saturated_basis(given)
     if categories and not rich:
         return _on_sparse_categories(given, n)
+    return smooth_basis(given, n, rich)
+
+
+def smooth_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
+    """Splines, indicators and their products."""
     strata: Array | None
     numeric_count = sum(not z.discrete for z in given)
     df = max(1, min(round(1.5 * n**0.25), n // (6 * max(numeric_count, 1))))

@@ -16,6 +16,7 @@ from daglens.stats.regression.basis import (
     choose_basis,
     fine_spline,
     linear_basis,
+    smooth_basis,
     term_of,
 )
 from daglens.stats.regression.features import linear_functions
@@ -27,6 +28,7 @@ from daglens.stats.regression.variable import Variable
 
 _ROUNDS, _MOST_TARGETS, _LINK_INPUTS, _FEWEST_LEFT = 4, 3, 80, 10
 _AFFORDABLE = 0.02  # a share of the rows that a basis may take with no evidence that it is needed
+_CHEAP_STRATA = 0.05
 # The most that the product of two variables' p-values may be, and the most that either may.
 _LARGER_BASIS, _WAVE, _STILL_A_WAVE, _EITHER = 0.01, 1e-4, 0.03, 0.4
 
@@ -37,10 +39,15 @@ def best_projection(
     """The smallest of a linear, a flexible and a rich basis that the next does not improve on."""
     n = len(variables[0].data)
     flexible = Projection(choose_basis(given, n, False), n, weights)
-    if not flexible.width:  # exact strata miss nothing
+    are_cheap = flexible.rank <= n * _CHEAP_STRATA or all(z.discrete for z in given)
+    if not flexible.width and are_cheap:  # exact strata miss nothing
         return flexible
     targets = _Targets(variables, given, flexible)
     links, best = _links(variables, given), None
+    if not flexible.width:
+        best = targets.improved(Projection(smooth_basis(given, n, False).plus(links), n, weights))
+        is_enough = best.rank < flexible.rank / 2 and not targets.prefer(flexible, best)
+        return best if is_enough else flexible
     start = linear_basis(given, n)
     extra = flexible.rank - sum(term.width for term in start.terms)
     if extra > n * _AFFORDABLE and flexible.strata is None:

@@ -21,7 +21,8 @@ def effect_plot(tests: Sequence[IndependenceResult]) -> str:
         size for size in (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if (high - low) / size <= 7
     )
     ticks = range(math.floor(low / step), max(math.ceil(high / step), 1) + 1)
-    left, bottom = max(text_width(label, _LABEL_SIZE) for label in labels) + 14, _ROW * len(tests)
+    left = 1.12 * max(text_width(label, _LABEL_SIZE) for label in labels) + 14  # for a wide font
+    bottom = _ROW * len(tests)
 
     def across(effect: float) -> float:
         return left + (effect / step - ticks[0]) / (len(ticks) - 1) * _PLOT_WIDTH

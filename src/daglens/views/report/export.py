@@ -88,9 +88,12 @@ def report_html(report: Report, whole_page: bool = True) -> str:
         diagram=diagram,
         drawn=len(drawn),
         count=len(ranked),
+        failed=sum(test.violated for test in report.tests),
         plot=effect_plot(plotted) if plotted else None,
         plotted=len(plotted),
-        rows=ranked[: min(_MOST_ROWS, len(report.tests) + 50) if whole_page else 50],
+        rows=ranked[
+            : min(_MOST_ROWS, len(report.tests) + len(violations) + 50) if whole_page else 50
+        ],
         inseparable=list(map(paragraph, report_text.unreached_note(report))),
         adjustment=_adjustment(report),
         versions=f"{libraries}, Python {platform.python_version()}",

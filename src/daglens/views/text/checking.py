@@ -171,7 +171,13 @@ def test_cells(test: IndependenceResult) -> list[str]:
     sizes = [f"{test.effect:.2f}", f"{test.could_hide or 0:.2f}"]
     numbers = [*sizes, p_text(test.p_value), p_text(test.p_adjusted), f"{test.n:,}"]
     result = "FAILS" if test.violated else "not rejected"
-    return [result, *numbers, method_phrase(test), formula(test.statement)]
+    allowed = [listed(each.kind for each in test.allowances)] if test.allowances else []
+    return [
+        result,
+        *numbers,
+        ", allowing for ".join([test.method, *allowed]),
+        formula(test.statement),
+    ]
 
 
 def ranked(report: Report) -> list[IndependenceResult]:
@@ -254,7 +260,7 @@ def report_text(report: Report, limit: int = 5) -> str:
 @text_view.register(Power)
 def power(found: Power, limit: int = 10) -> str:
     if not found.statements:
-        return "Power: nothing could be tested, so no missing arrow would show, however strong."
+        return "Power: no independence could be tested, so none can show a missing arrow."
     worst, best = found.statements[0].effect, found.statements[-1].effect
     spread = f" (from {best:.2f} to {worst:.2f})" if round(best, 2) != round(worst, 2) else ""
     title = (

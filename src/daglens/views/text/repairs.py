@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from daglens.checking.repairs.edits import ADD, CONFOUND, REVERSE, Edit
 from daglens.checking.repairs.result import Option, Repair, Repairs
 from daglens.errors import counted, listed
+from daglens.statement import Tetrad
 from daglens.views.text.describe import text_view
 from daglens.views.text.words import braces, formula, paragraph, sections
 
@@ -45,6 +46,8 @@ def explains_sentence(repair: Repair, violations: int, most: int = 2) -> str:
         share = f"{count:,} of the {violations:,} violations"
     else:
         share = {1: "the violation", 2: "both violations"}.get(count, f"all {count:,} violations")
+    if all(isinstance(statement, Tetrad) for statement in repair.explains):
+        return f"Explains {share}, by the correlation of {listed(repair.pair)}."
     named = "; ".join(map(formula, repair.explains[:most])) + ("; ..." if count > most else "")
     catch = f". But it implies {formula(repair.breaks[0])}, which fails." if repair.breaks else ""
     return f"Explains {share}: {named}{catch}"

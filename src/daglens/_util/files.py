@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ PathLike = str | os.PathLike[str]
 
 _GZIP_MAGIC = b"\x1f\x8b"
 # Left to choose among every code page, the detector misreads short western text.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 _ENCODING_SAMPLE = 16 << 20
 _SEPARATORS = [",", ";", "\t", "|", " ", ":", "~", "^"]
 _drafts: set[Path] = set()  # files being written
@@ -33,7 +34,7 @@ def file_errors(action: str, path: PathLike) -> Iterator[None]:
     except UnicodeError:
         raise DaglensError(
             f"{quoted(path)} is not text in UTF-8, UTF-16 or Windows-1252, or has NUL bytes in it. "
-            "Save it as UTF-8."
+            "Save it as UTF-8, or for a table name its encoding: --encoding (encoding=)."
         ) from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
@@ -53,7 +54,6 @@ def open_binary(path: PathLike) -> Iterator[io.BufferedIOBase]:
 
 @contextmanager
 def open_text(path: PathLike, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
-    """`encoding` is for a file that was opened before."""
     with open_binary(path) as file:
         encoding = encoding or _encoding_of(file.read(_ENCODING_SAMPLE))
         file.seek(0)
@@ -61,14 +61,12 @@ def open_text(path: PathLike, encoding: str | None = None) -> Iterator[io.TextIO
 
 
 def _encoding_of(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    if len(sample) == _ENCODING_SAMPLE:  # end it between two characters
-        sample = sample[: next((at for at in range(len(sample) - 4, 0, -4) if sample[at] < 128), 0)]
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-    if match is None or "\0" in str(match):
+    found = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
         raise UnicodeError
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 def read_text(path: PathLike, limit: int) -> str:
@@ -82,18 +80,40 @@ def read_text(path: PathLike, limit: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def detect_dialect(sample: str) -> tuple[str, str, str | None]:
+def detect_dialect(sample: str, separator: str | None = None) -> tuple[str, str, str | None]:
     """The separator, quote and escape character of delimited text."""
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample[:20_000], delimiters=_SEPARATORS)
+    dialect = Detector().detect(sample[:20_000], delimiters=list(separator or _SEPARATORS))
     if dialect is None:  # several fit equally well
-        return ",", '"', None
+        return separator or ",", '"', None
+    # The apostrophe that guards a label such as -ve from a spreadsheet is no quote.
+    is_single = dialect.quotechar == "'" and not re.search(r"(?m)(^|[,\t])'+[-+=@]", sample)
     return (
-        dialect.delimiter or ",",
-        "'" if dialect.quotechar == "'" else '"',
+        separator or dialect.delimiter or ",",
+        "'" if is_single else '"',
         dialect.escapechar or None,
     )
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Such as /dev/stdout. Even where it leads to a file, that is added to, and not replaced."""
+    is_descriptor = re.fullmatch(
+        r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", str(Path(path).absolute())
+    )
+    return bool(is_descriptor) or (Path(path).exists() and not Path(path).is_file())
+
+
+def require_writable(path: PathLike) -> None:
+    """So that no work is done for an output that cannot be saved."""
+    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    with file_errors("write", path):
+        if target.is_dir():
+            raise OSError("it is a folder")
+        if not _is_stream(path):
+            from tempfile import TemporaryFile
+
+            TemporaryFile(dir=target.parent).close()
 
 
 @contextmanager
@@ -104,8 +124,8 @@ def replacing(path: PathLike) -> Iterator[io.BufferedIOBase]:
     """
     target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
     with file_errors("write", path):
-        if Path(path).exists() and not Path(path).is_file():
-            with Path(path).open("wb") as device:  # such as /dev/stdout, which is not replaced
+        if _is_stream(path):
+            with Path(path).open("ab") as device:
                 yield device
             return
         draft = target.with_name(f".{target.name[:200]}.{os.urandom(4).hex()}")

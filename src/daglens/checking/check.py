@@ -1,7 +1,7 @@
 """The main job: does this table contradict this diagram, and what would mend it?"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Unpack
 
@@ -63,7 +63,7 @@ class Report(Exportable):
     @cached_property
     def repairs(self) -> Repairs:
         """Worked out when first asked for."""
-        return self._repair_search.repairs()
+        return replace(self._repair_search.repairs(), notices=self.notices)
 
     @cached_property
     def power(self) -> Power:
@@ -138,7 +138,7 @@ def check(
     tolerance
         A statement fails only if its association is shown to exceed this.
     **reading
-        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+        `rename`, `missing`, `keep` and the other options for reading in docs/tables.md.
 
     Returns
     -------
@@ -168,7 +168,7 @@ def check(
     test_type = named_test(test)
     require_tolerance(tolerance)
     design = DesignColumns(cluster, strata, weights, time)
-    options = test_type.table_options(counts, types, reading, design)
+    options = test_type.table_options(counts, types, reading, design, g.selected)
     knowledge = Knowledge.of(g, tiers, forbidden)
     expect(400 * len(g.observed) ** 2)
     statements, inseparable = statements_to_test(g, kind)
@@ -196,7 +196,7 @@ def check(
         verdict,
         float(alpha),
         kind,
-        table.rows,
+        table.total if table.is_summary else table.rows,
         table.total,
         tests,
         inseparable,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from daglens._util.files import require_writable
 from daglens.errors import DaglensError, quoted
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ def ends(graph: "Graph", x: str | None, y: str | None) -> tuple[list[str], list[
 
 
 def refuse_overwriting(outputs: Sequence[str | None], *inputs: str | None) -> None:
-    """No output may replace an input, or another output."""
+    """No output may replace an input or another output, or be where nothing can be written."""
     written = list(filter(None, outputs))
     for at, output in enumerate(written):
         if any(_is_same_file(output, given) for given in inputs if given):
@@ -147,6 +148,7 @@ def refuse_overwriting(outputs: Sequence[str | None], *inputs: str | None) -> No
             )
         if any(_is_same_file(output, other) for other in written[:at]):
             raise DaglensError(f"{quoted(output)} is named for two outputs. They need a file each.")
+        require_writable(output)
 
 
 def _is_same_file(one: str, other: str) -> bool:

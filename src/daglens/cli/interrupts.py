@@ -1,4 +1,4 @@
-"""Makes Ctrl-C prompt, even while a library is busy in compiled code."""
+"""Ends a command promptly on a signal, even inside compiled code, and leaves no file behind."""
 
 import os
 import signal
@@ -6,30 +6,43 @@ import socket
 import sys
 import threading
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 from daglens._util.files import remove_drafts
 
-INTERRUPTED = 130
+INTERRUPTED = 128 + signal.SIGINT
 _GRACE = 0.4  # seconds in which the command may still stop in the ordinary way
+_FATAL = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU")
 
 
-def stop_promptly_on_interrupt() -> None:
+def fatal_signals() -> list[signal.Signals]:
+    """Beside Ctrl-C. One that is ignored, as under nohup, stays so."""
+    known = (getattr(signal, name) for name in _FATAL if hasattr(signal, name))
+    return [each for each in known if signal.getsignal(each) == signal.SIG_DFL]
+
+
+def stop_promptly_on_signals() -> None:
     """Python's own handler waits for the main thread, but the wake-up socket is written at once."""
     heard, told = socket.socketpair()
     told.setblocking(False)
     signal.set_wakeup_fd(told.detach())
+    fatal = fatal_signals()
+
+    def stop(number: int, _frame: Any = None) -> NoReturn:
+        remove_drafts()
+        os._exit(128 + number)
 
     def watch() -> None:
-        while heard.recv(1) != bytes([signal.SIGINT]):
+        while (number := heard.recv(1)[0]) not in (signal.SIGINT, *fatal):
             pass
         time.sleep(_GRACE)
-        remove_drafts()
-        os._exit(INTERRUPTED)
+        stop(number)
 
     def ignore_interrupts(unraisable: Any) -> None:
         if unraisable.exc_type is not KeyboardInterrupt:
             sys.__unraisablehook__(unraisable)
 
+    for each in fatal:
+        signal.signal(each, stop)
     sys.unraisablehook = ignore_interrupts
     threading.Thread(target=watch, daemon=True).start()

@@ -2,14 +2,16 @@
 
 import io
 import logging
+import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
-from daglens.cli.interrupts import stop_promptly_on_interrupt
+from daglens.cli.interrupts import fatal_signals, stop_promptly_on_signals
 from daglens.errors import DaglensError
 
 BAD_INPUT, INTERNAL_FAULT = 2, 3
@@ -49,11 +51,12 @@ def _overview(
 
 def _handle_signals() -> None:
     if sys.argv[1:2] == ["lab"]:  # a server outlives closed connections, and stops in its own way
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed
+        for each in fatal_signals():  # so that uploads are removed
+            signal.signal(each, lambda *_: signal.raise_signal(signal.SIGINT))
         return
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `daglens ... | head` ends quietly
-    stop_promptly_on_interrupt()
+    stop_promptly_on_signals()
 
 
 def main() -> None:
@@ -64,11 +67,42 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
-        app(prog_name="daglens")
+        sys.exit(_run())
     except DaglensError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
-    except Exception:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"Cannot finish: {error.strerror or error}.")
+    except MemoryError:
+        _fail("There is not enough memory for this.")
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a library's panic is no Exception
         # Python's own status for a crash is 1, which a script would read as "contradicted".
         log.exception("This is a fault in daglens, not in your input. Please report it.")
         sys.exit(INTERNAL_FAULT)
+
+
+def _run() -> str | int | None:
+    """The exit status, once the output has been written."""
+    if sys.stdout is None:
+        raise OSError("the standard output is closed")
+    try:
+        app(prog_name="daglens")
+    except SystemExit as ending:
+        cause = ending.__context__
+        if ending.code == 1 and isinstance(cause, typer.Abort | OSError):  # Typer's own 1
+            raise (cause.__cause__ or cause) from None
+        sys.stdout.flush()
+        return ending.code
+    return 0
+
+
+def _fail(message: str) -> NoReturn:
+    with suppress(OSError):
+        print(f"Error: {message}", file=sys.stderr, flush=True)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again on its way out, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(BAD_INPUT)

@@ -1,5 +1,7 @@
 """The options of every command that reads a table."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -39,10 +41,24 @@ RenameOption = Annotated[
     typer.Option(metavar="COLUMN=VARIABLE", help="Read a variable from a column of another name."),
 ]
 MissingOption = Annotated[
-    list[str] | None, typer.Option(metavar="VALUE", help="A further value that means missing.")
+    list[str] | None,
+    typer.Option(metavar="[NAME=]VALUE", help="A further value that means missing."),
 ]
 DecimalOption = Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark.")]
 SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+SeparatorOption = Annotated[
+    str | None, typer.Option(metavar="MARK", help='What parts the fields; also "tab".')
+]
+EncodingOption = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250.")]
+KeepOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Use only the rows with this value.")
+]
+SizeOption = Annotated[
+    int | None, typer.Option("--n", help="The observations behind a correlation matrix.")
+]
+TrustCountsFlag = Annotated[
+    bool, typer.Option("--trust-counts", help="The counts are no survey weights.")
+]
 TierOption = Annotated[
     list[str] | None, typer.Option(metavar="A,B", help="A tier in time. Repeat, earliest first.")
 ]
@@ -59,19 +75,44 @@ def reading(
     missing: list[str] | None,
     decimal: str | None,
     sheet: str | None,
+    separator: str | None,
+    encoding: str | None,
+    keep: list[str] | None,
+    n: int | None,
+    trust_counts: bool,
 ) -> dict[str, Any]:
     """These options as the library's keywords."""
-    from daglens.tables.options import TYPES
+    from daglens.tables.options import EVERY_COLUMN, TYPES
 
     one_type = types[0] if types and len(types) == 1 and types[0] in TYPES else None
     return {
         "counts": counts,
         "types": one_type or assignments("--types", types or []),
         "rename": assignments("--rename", rename or []),
-        "missing": missing,
+        "missing": _by_column(missing or [], EVERY_COLUMN),
         "decimal": decimal,
         "sheet": sheet,
+        "separator": {"tab": "\t", "\\t": "\t"}.get(separator or "", separator),
+        "encoding": encoding,
+        "keep": _by_column(keep or [], None),
+        "n": n,
+        "trust_counts": trust_counts,
     }
+
+
+def _by_column(texts: Sequence[str], default: str | None) -> dict[str, list[str]]:
+    """From texts such as "education=9". One without a name belongs to `default`."""
+    values = defaultdict[str, list[str]](list)
+    for text in texts:
+        if match := re.fullmatch(r"([^=]*[^=<>])=(.*)", text):
+            values[match[1].strip()].append(match[2])
+        elif default is None:
+            raise DaglensError(
+                f'--keep takes a name and a value, as in "censored=0", not {quoted(text)}.'
+            )
+        else:
+            values[default].append(text)
+    return dict(values)
 
 
 def design(

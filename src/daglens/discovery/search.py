@@ -21,7 +21,8 @@ from daglens.kernels.engine import expect
 from daglens.stats.independence.choice import named_test
 from daglens.stats.independence.protocol import IndependenceTest
 from daglens.stats.independence.statements import Progress, require_level
-from daglens.tables.load import counts_notices, load_table
+from daglens.tables.frequencies import counts_notices
+from daglens.tables.load import load_table
 from daglens.tables.options import ReadOptions, Types
 
 MAX_VARIABLES = 3_000
@@ -79,7 +80,7 @@ def discover(
     progress
         Is called with how much is done, and of how much.
     **reading
-        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+        `rename`, `missing`, `keep` and the other options for reading in docs/tables.md.
 
     Returns
     -------
@@ -122,14 +123,18 @@ def discover(
             raise DaglensError("A selected variable is always conditioned on, and has no column.")
     else:
         table = load_table(data, chosen, options, most_columns=MAX_VARIABLES)
-        every, (names, notices) = list(table.columns), _usable(test_type(table))
+        if table.is_summary and resamples:
+            raise DaglensError("A correlation matrix has no rows to resample.")
+        every, (names, notices) = list(table.columns), _usable(test_type.on(table))
     if len(names) > MAX_VARIABLES:
         raise LimitError(f"The limit for discovery is {MAX_VARIABLES:,} variables.")
     expect(30 * len(names) ** 2)
     knowledge = Knowledge.of(Graph(nodes=every), tiers, forbidden, required)
     report = progress or (lambda *_: None)
     search = _Search(names, knowledge, alpha, max_given)
-    tester: Tester = TableTester(test_type(table), names, alpha) if table else Oracle(data, names)
+    tester: Tester = (
+        TableTester(test_type.on(table), names, alpha) if table else Oracle(data, names)
+    )
     record = search.run(tester, report)
     stability = None
     if table and resamples:

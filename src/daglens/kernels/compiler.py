@@ -5,11 +5,13 @@ import threading
 import types
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload
 
 from daglens.kernels.engine import loops, popcount
@@ -31,10 +33,26 @@ def compile_kernel(function: Callable[..., Any], callees: Iterable[Callable[...,
             _registered.add(callee)
     twin = types.FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{_SOURCE_DIGEST:x}"
-    try:
-        return numba.njit(twin, nogil=True, error_model="numpy", cache=True)
-    except RuntimeError:  # no folder is writable
-        return numba.njit(twin, nogil=True, error_model="numpy")
+    compiled = numba.njit(twin, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = _OptionalCache(twin)
+    return compiled
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """A cache that is damaged, or cannot be written, only costs the time to compile."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling fails in any way
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 def _always(body: Callable[..., Any]) -> Callable[..., Any]:

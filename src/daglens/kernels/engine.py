@@ -30,6 +30,8 @@ _STEPS_WORTH_COMPILING = 200_000
 any_int: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
 _mode = next((m for m in Mode if m.value == os.environ.get("DAGLENS_COMPILE")), Mode.AUTOMATIC)
+if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+    _mode = Mode.INTERPRETED
 _steps_expected = 0.0
 _background: threading.Thread | None = None
 

@@ -25,7 +25,7 @@ class DesignBuilder:
         self._builders: dict[str, ColumnBuilder | IdentifierBuilder] = {}
         for role, name in options.design.named.items():
             if role in ("cluster", "strata"):
-                self._builders[role] = IdentifierBuilder(replace(options, missing=None))
+                self._builders[role] = IdentifierBuilder()
             else:
                 kind = time_type if role == "time" and time_type else NUMERIC
                 plain = replace(options, missing=None)

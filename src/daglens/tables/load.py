@@ -1,7 +1,7 @@
 """From whatever the user has to a `Table` with the wanted columns."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,19 +14,21 @@ from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set
 from daglens._util.threads import in_threads
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
+from daglens.tables.correlation_matrix import matrix_in, table_with
 from daglens.tables.design_columns import DesignBuilder, sample_design
+from daglens.tables.frequencies import counts_notices, read_frequencies, refuse_weights
 from daglens.tables.matching import loose, match_columns, renamed
-from daglens.tables.options import NUMERIC, ReadOptions, TableOptions, Types
+from daglens.tables.options import EVERY_COLUMN, ReadOptions, TableOptions, Types
 from daglens.tables.readers.opening import open_table
 from daglens.tables.readers.raw_table import Batch, RawTable
 from daglens.tables.store import Store, Stored
+from daglens.tables.subsets import kept_rows
 from daglens.tables.table import Column, Table
-from daglens.tables.typing.builder import ColumnBuilder, Locate
+from daglens.tables.typing.builder import ColumnBuilder
 from daglens.tables.typing.chunks import Chunk
 from daglens.tables.typing.spellings import read_number
 from daglens.tables.unused import read_unused
 
-MAX_OBSERVATIONS = 10**12
 MAX_COLUMNS = 5_000
 
 
@@ -50,7 +52,7 @@ def read_table(
     types
         A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
     **reading
-        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+        `rename`, `missing`, `keep` and the other options for reading in docs/tables.md.
 
     Returns
     -------
@@ -93,7 +95,12 @@ def load_table(
     `advice` is added to the error for a variable without a column, with its name for "{}".
     """
     if isinstance(data, Table):
-        return _from_table(data, variables, options, advice)
+        _require_no_reading(options)
+        read = partial(_from_table, data, options=options, advice=advice)
+        names = list(data.columns)
+        return (
+            _subset(read, variables or names, names, options) if variables or options.keep else data
+        )
     if options.counts in (variables or ()):
         raise DataError(f"{quoted(options.counts)} cannot be both a variable and the counts.")
     with _library_errors(data):
@@ -105,19 +112,36 @@ def load_table(
         if variables is None:
             variables = sorted(_all_variables(raw.header, options, most_columns))
         options = replace(options, decimal=options.decimal or raw.decimal)
-        return _read(raw, variables, options, advice)
+        read = partial(_read, raw, options=options, advice=advice)
+        return _subset(read, variables, renamed(raw.header, options.rename or {}), options)
 
 
-def _from_table(
-    table: Table, variables: Sequence[str] | None, options: TableOptions, advice: str
+def _subset(
+    read: Callable[[Sequence[str]], Table],
+    variables: Sequence[str],
+    header: Sequence[str],
+    options: TableOptions,
 ) -> Table:
-    if options != TableOptions(most_coded_levels=options.most_coded_levels, design=options.design):
+    others = {loose(name) for name in header if name not in variables} if options.selected else ()
+    selected = [name for name in options.selected if loose(name) in others]
+    if not (selected or options.keep):
+        return read(variables)
+    table = read(list(dict.fromkeys([*variables, *(options.keep or ()), *selected])))
+    return kept_rows(table, variables, options.keep or {}, selected)
+
+
+def _require_no_reading(options: TableOptions) -> None:
+    reading = {"counts", "types", *ReadOptions.__annotations__} - {"keep"}
+    if any(getattr(options, name) for name in reading):
         raise DataError(
             "A Table has been read already. Give counts, types and the other options for reading "
             "to read_table."
         )
-    if variables is None:
-        return table
+
+
+def _from_table(
+    table: Table, variables: Sequence[str], options: TableOptions, advice: str
+) -> Table:
     names = list(table.columns)
     positions, notices = match_columns(variables, names, {}, advice)
     chosen = {variable: names[at] for variable, at in positions.items()}
@@ -176,9 +200,11 @@ def _all_variables(header: Sequence[str], options: TableOptions, most: int) -> l
 def _library_errors(data: Any) -> Iterator[None]:
     try:
         yield
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         what = quoted(data) if isinstance(data, str | os.PathLike) else "the table"
-        raise DataError(f"Cannot read {what}: {str(error).splitlines()[0]}") from None
+        is_panic = isinstance(error, pl.exceptions.PanicException)
+        cause = "it is damaged." if is_panic else str(error).partition("\n")[0]
+        raise DataError(f"Cannot read {what}: {cause}") from None
 
 
 def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice: str) -> Table:
@@ -197,7 +223,15 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
     store = Store(bounded=raw.streamed)
     types = _asked_types(options, sources, raw.header)
     builders = [
-        ColumnBuilder(name, sources[name], types.get(name), options, store) for name in variables
+        ColumnBuilder(
+            name,
+            sources[name],
+            types.get(name),
+            options,
+            store,
+            raw.value_labels.get(sources[name]),
+        )
+        for name in variables
     ]
     time = options.design.time
     time_type = options.types.get(time or "") if isinstance(options.types, Mapping) else None
@@ -208,7 +242,7 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
         locate = partial(_where, rows, batch.lines)
         counts, lengths = None, {}
         if options.counts is not None:
-            frequencies = _frequencies(batch.columns[counts_at], options, locate)
+            frequencies = read_frequencies(batch.columns[counts_at], options, locate)
             count_batches.append(counts := store.put(frequencies))
             lengths[options.counts] = len(frequencies)
             total += int(frequencies.sum())
@@ -228,25 +262,59 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
     if total == 0 and wanted:
         raise DataError(f"The table is empty: {'every count is 0' if rows else 'it has no rows'}.")
     columns = list(in_threads(ColumnBuilder.finish, builders, rows >= 200_000))
-    if incomplete := [builder for builder in builders if builder.labels_read_as_missing]:
-        words = sorted(set().union(*(builder.labels_read_as_missing for builder in incomplete)))
-        names = listed((builder.name for builder in incomplete), 6)
-        notices.append(f"{listed(map(quoted, words), last='or')} is read as missing in {names}.")
+    notices += _missing_notices(builders, options, raw.header)
     unused = sorted({at for at, name in enumerate(raw.header) if name.strip()}.difference(wanted))
     if options.counts is None:
         notices += counts_notices(raw.header[at] for at in unused)
     sample, design_notices = design.finish()
     notices += design_notices
-    return Table(
+    table = Table(
         {column.name: column for column in columns},
         {builder.name: builder.encoded for builder in builders},
         None if options.counts is None else count_batches,
         rows,
         total,
-        (*raw.notices, *notices, *(note for builder in builders for note in builder.notices)),
+        (
+            *dict.fromkeys(raw.notices),
+            *notices,
+            *(note for builder in builders for note in builder.notices),
+        ),
         sample,
         partial(read_unused, raw, unused, options, rows) if unused and raw.repeatable else None,
     )
+    if options.counts is None and (matrix := matrix_in(raw, rows, options)) is not None:
+        places = {name: at - len(raw.header) for name, at in positions.items()}
+        return table_with(
+            matrix, {n: at for n, at in places.items() if at >= -rows}, table, options.n
+        )
+    if options.n is not None:
+        raise DataError("--n (n=) is for a correlation matrix, and this table is none.")
+    if options.counts is not None and not options.trust_counts:
+        refuse_weights(table, options.counts)
+    return table
+
+
+def _missing_notices(
+    builders: Sequence[ColumnBuilder], options: TableOptions, header: Sequence[str]
+) -> list[str]:
+    notices, known = (
+        [],
+        {loose(name) for name in (EVERY_COLUMN, *header, *(b.name for b in builders))},
+    )
+    if incomplete := [builder for builder in builders if builder.missing.words_met]:
+        words = sorted(set().union(*(builder.missing.words_met for builder in incomplete)))
+        names = listed((builder.name for builder in incomplete), 6)
+        notices.append(f"{listed(map(quoted, words), last='or')} is read as missing in {names}.")
+    for key, codes in options.missing_codes.items():
+        if loose(key) not in known:
+            raise unknown_name(key, header, "column", "A missing value was given, but the table")
+        own = [b for b in builders if loose(key) in (EVERY_COLUMN, loose(b.name), loose(b.source))]
+        for code in codes if own else ():
+            names = listed((b.name for b in own if code in b.missing.codes_met), 6)
+            where = "any column that is used" if key == EVERY_COLUMN else key
+            said = f"is read as missing in {names}" if names else f"does not occur in {where}"
+            notices.append(f"{quoted(code)} {said}.")
+    return notices
 
 
 def _gains_from_threads(batch: Batch, streamed: bool) -> bool:
@@ -277,28 +345,6 @@ def _asked_types(
     return asked
 
 
-def _frequencies(column: Any, options: TableOptions, locate: Locate) -> Array:
-    name = str(options.counts)
-    builder = ColumnBuilder(name, name, NUMERIC, replace(options, missing=None), Store(False))
-    if builder.add(column, None, locate) == 0:
-        return np.zeros(0, np.int64)
-    builder.finish()
-    counts = np.asarray(builder.encoded[0])
-    faults = {
-        "has no count. Write 0 for a combination that never occurs.": np.isnan(counts),
-        "has {}. A count cannot be negative.": counts < 0,
-        "has {}. Counts must be whole numbers. Survey weights are not counts: taken as such, "
-        "they reject almost any diagram. Name them with --weights (weights=).": counts % 1 > 0,
-    }
-    for fault, rows in faults.items():
-        if rows.any():
-            row = int(rows.argmax())
-            raise DataError(f"In column {quoted(name)}, {locate(row)} {fault.format(counts[row])}")
-    if counts.sum() > MAX_OBSERVATIONS:
-        raise LimitError(f"The counts add up to more than the limit of {MAX_OBSERVATIONS:,}.")
-    return counts.astype(np.int64)
-
-
 def _common_length(lengths: Mapping[str, int]) -> int:
     shortest, longest = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
     if lengths[shortest] != lengths[longest]:
@@ -307,12 +353,3 @@ def _common_length(lengths: Mapping[str, int]) -> int:
             f"and {quoted(longest)} has {lengths[longest]:,}."
         )
     return lengths[shortest]
-
-
-def counts_notices(names: Iterable[str]) -> list[str]:
-    return [
-        f"Each row counts once. If {quoted(name)} holds frequencies, pass --counts {name} "
-        "(counts=)."
-        for name in names
-        if name.lower() in ("n", "count", "counts", "freq", "frequency")
-    ]

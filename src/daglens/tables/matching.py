@@ -19,20 +19,6 @@ def loose(name: str) -> str:
     return f"{kept}-" if folded.endswith("-") else kept or name
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> tuple[int, int]:
-    """Which of a file's first rows is its header, and how many wanted names are in it."""
-    keys = set(map(loose, wanted))
-    scores = [
-        (
-            len(keys.intersection(map(loose, set(row)))),
-            sum(bool(cell.strip()) for cell in row) > 1 and not row[0].startswith("#"),
-        )
-        for row in rows
-    ]
-    best = max(scores, default=(0, False))
-    return scores.index(best) if scores else 0, best[0]
-
-
 def renamed(header: Sequence[str], rename: Mapping[str, str]) -> list[str]:
     names = list(header)
     for column, variable in rename.items():

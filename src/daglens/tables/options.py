@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
-from daglens.errors import DaglensError, require_choice
+from daglens.errors import DaglensError, require_choice, require_whole
+from daglens.tables.matching import loose
 
 CATEGORICAL, ORDINAL, NUMERIC = "categorical", "ordinal", "numeric"
 CASE_SENSITIVE, CASE_INSENSITIVE = "case-sensitive", "case-insensitive"
@@ -14,8 +15,14 @@ TYPES = (NUMERIC, *CATEGORICAL_TYPES, DAY_FIRST, MONTH_FIRST)
 
 Types = str | Mapping[str, str] | None
 
-_MISSING_WORDS = frozenset(
-    ["", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+EVERY_COLUMN = "*"
+MISSING_WORDS = frozenset(
+    [
+        *("", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"),
+        *("?", "??", "???", "..", "...", "\N{HORIZONTAL ELLIPSIS}", "_"),
+        *("-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"),
+        *("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"),
+    ]
 )
 
 
@@ -26,6 +33,11 @@ class ReadOptions(TypedDict, total=False):
     missing: object
     decimal: str | None
     sheet: str | None
+    separator: str | None
+    encoding: str | None
+    keep: Mapping[str, object] | None
+    n: int | None
+    trust_counts: bool
 
 
 def split_type(kind: str) -> tuple[str, list[str]]:
@@ -64,9 +76,16 @@ class TableOptions:
     counts: str | None = None
     types: Types = None  # a type for each named column, or one for all
     rename: Mapping[str, str] | None = None  # from column to variable
-    missing: object = None  # further values that mean "missing"
+    missing: object = None  # further values that mean "missing", or a dict of them by column
     decimal: str | None = None
     sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    keep: Mapping[str, object] | None = None  # only rows with these values are used
+    n: int | None = None  # the observations behind a correlation matrix
+    trust_counts: bool = False  # even if they look like survey weights
+    selected: tuple[str, ...] = ()  # variables whose columns, if any, must have one value
+    empty_levels: bool = True  # whether a declared level stays though no row has it
     # Whole numbers with at most this many values are categories.
     most_coded_levels: int = 10
     design: DesignColumns = DesignColumns()
@@ -82,13 +101,34 @@ class TableOptions:
             require_choice("A column's type", split_type(kind)[0], TYPES)
         if self.decimal is not None:
             require_choice("decimal", self.decimal, [".", ","])
+        if self.separator is not None and (
+            not isinstance(self.separator, str) or len(self.separator) != 1
+        ):
+            raise DaglensError(f"separator must be one character, not {self.separator!r}.")
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except (LookupError, TypeError):
+                raise DaglensError(f"There is no encoding {self.encoding!r}.") from None
+        if not isinstance(self.keep, Mapping | None):
+            raise DaglensError('keep must be a dict such as {"censored": 0}.')
+        if self.n is not None:
+            require_whole("n", self.n, 4)
 
     @property
-    def missing_values(self) -> list[str]:
-        if isinstance(self.missing, Iterable) and not isinstance(self.missing, str):
-            return [str(value).strip() for value in self.missing]
-        return [] if self.missing is None else [str(self.missing).strip()]
+    def missing_codes(self) -> dict[str, list[str]]:
+        """What the user calls missing, by column."""
+        given = self.missing if isinstance(self.missing, Mapping) else {EVERY_COLUMN: self.missing}
+        return {str(name): as_texts(codes) for name, codes in given.items()}
 
-    @property
-    def missing_words(self) -> frozenset[str]:
-        return _MISSING_WORDS.union(self.missing_values)
+    def missing_in(self, *names: str) -> list[str]:
+        """For the column that goes by these names."""
+        keys = {EVERY_COLUMN, *map(loose, names)}
+        return [c for key, codes in self.missing_codes.items() if loose(key) in keys for c in codes]
+
+
+def as_texts(values: object) -> list[str]:
+    """Of one value, or several."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value).strip() for value in values]
+    return [] if values is None else [str(values).strip()]

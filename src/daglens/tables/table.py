@@ -67,6 +67,7 @@ class Table:
     design: SampleDesign = field(default_factory=SampleDesign)
     # Reads the other columns of the user's table. Few checks need them.
     unused: "Callable[[], Table] | None" = None
+    is_summary: bool = False  # whether the rows only stand for a correlation matrix
 
     def __repr__(self) -> str:
         return f"<Table: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"

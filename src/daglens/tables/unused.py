@@ -38,7 +38,7 @@ def read_unused(raw: RawTable, positions: Sequence[int], options: TableOptions, 
             del builders[at]
         elif sum(map(len, builder.encoded)) == rows:
             columns[column.name], batches[column.name] = column, builder.encoded
-    identifiers = {at: IdentifierBuilder(options) for at in positions if at not in builders}
+    identifiers = {at: IdentifierBuilder() for at in positions if at not in builders}
     for batch in raw.batches(list(identifiers)) if identifiers else ():
         for at, column in zip(list(identifiers), batch.columns, strict=True):
             with suppress(TypeError):

@@ -59,7 +59,8 @@ def test_workbooks(top, left, tmp_path):
 def test_two_fitting_sheets_are_asked_about(tmp_path):
     rows = [FRAME.columns, *FRAME.rows()]
     path = write_workbook(
-        tmp_path / "t.xlsx", {"2020": rows[:99], "2021": [*rows, [None, "Total", 5]]}
+        tmp_path / "t.xlsx",
+        {"2020": rows[:99], "2021": [*rows, [AGE.sum(), "Total"], [], ["Source: a survey"]]},
     )
     assert "--sheet" in error_from(outcome, path)
     assert outcome(path, sheet="2021") == outcome(FRAME)

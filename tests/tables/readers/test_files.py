@@ -65,7 +65,12 @@ SAVED = {
     "separator line": "sep=;\n" + as_text(delimiter=";"),
     "empty rows": as_text([[], *ROWS[:9], [""] * 5, *ROWS[9:], [], []]),
     "footnote": as_text() + "\nSource: a survey\n",
-    "totals": as_text([*ROWS, ["Total", "", "14000.5", "3000000", "20"]]),
+    "totals": as_text(
+        [
+            *ROWS,
+            ["Total", "", *(f"{sum(float(row[at] or 0) for row in ROWS):.1f}" for at in (2, 3, 4))],
+        ]
+    ),
     "R's row names": as_text([[n, *row] for n, row in enumerate(WITH_NA, 1)], delimiter=" "),
     "R's write.csv": as_text([[n, *row] for n, row in enumerate(WITH_NA, 1)], ["", *NAMES]),
     "trailing separator": as_text([[*row, ""] for row in ROWS]),

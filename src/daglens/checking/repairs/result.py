@@ -56,6 +56,7 @@ class Repairs(Displayable, Sequence[Repair]):
     adjustment: frozenset[str] | None  # the adjusted marks, or else a minimal set of the diagram
     graph: Graph  # after the last step
     instruments: tuple[Instrument, ...] = ()  # of the diagram as drawn
+    notices: tuple[str, ...] = ()  # from reading the table
 
     @overload
     def __getitem__(self, index: int) -> Repair: ...

@@ -49,7 +49,7 @@ def fit(
     prior
         What to add to the count of each cell of a table.
     **reading
-        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+        `rename`, `missing`, `keep` and the other options for reading in docs/tables.md.
 
     Returns
     -------

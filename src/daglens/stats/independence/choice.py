@@ -32,6 +32,10 @@ class DefaultTest(IndependenceTest):
     def _in_a_design(cls) -> type[IndependenceTest]:
         return cls
 
+    @classmethod
+    def _for_correlations(cls) -> type[IndependenceTest]:
+        return FisherZ
+
     def _for_columns(self, names: Iterable[str]) -> IndependenceTest:
         categorical = all(self.table.columns[name].categorical for name in names)
         return self._categorical if categorical else self._mixed

@@ -47,6 +47,10 @@ class FisherZ(IndependenceTest):
 
         return DesignCorrelation
 
+    @classmethod
+    def _for_correlations(cls) -> type[IndependenceTest]:
+        return cls
+
     def method(self, names: Sequence[str]) -> str:
         return self.name
 

@@ -1,7 +1,7 @@
 """What every test of independence offers. Nothing else needs to know which test it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import ClassVar
 
@@ -36,6 +36,7 @@ class IndependenceTest(ABC):
         types: Types,
         reading: ReadOptions,
         design: DesignColumns | None = None,
+        selected: Iterable[str] = (),
     ) -> TableOptions:
         """A test that takes only one type of column settles how columns of numbers are read."""
         return TableOptions(
@@ -44,16 +45,24 @@ class IndependenceTest(ABC):
             **reading,
             most_coded_levels=cls.most_coded_levels,
             design=design or DesignColumns(),
+            selected=tuple(sorted(selected)),
+            empty_levels=False,
         )
 
     @classmethod
     def on(cls, table: Table) -> "IndependenceTest":
         """This test, in the form that the table's design calls for."""
+        if table.is_summary:
+            return cls._for_correlations()(table)
         return (cls if table.design.is_simple else cls._in_a_design())(table)
 
     @classmethod
     def _in_a_design(cls) -> type["IndependenceTest"]:
         raise DaglensError("This test takes no clusters, strata, weights or time.")
+
+    @classmethod
+    def _for_correlations(cls) -> type["IndependenceTest"]:
+        raise DaglensError("A correlation matrix can be tested only by partial correlation.")
 
     def __init__(self, table: Table) -> None:
         self.table = table

@@ -90,6 +90,7 @@ class IndependenceResult(Displayable):
     caveat: str | None = field(default=None, repr=False)  # what else can make this test fail
     allowances: tuple[Allowance, ...] = ()
     sensitivity: Sensitivity | None = field(default=None, repr=False)
+    notices: tuple[str, ...] = ()  # from reading the table, for a test that stands alone
 
     @property
     def could_hide(self) -> float | None:

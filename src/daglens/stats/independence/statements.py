@@ -1,6 +1,7 @@
 """Tests statements on a table: chooses each one's test, and corrects for their number."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import repeat
 from numbers import Real
 from typing import Any, Literal, Unpack
@@ -72,7 +73,7 @@ def independence_test(
     tolerance
         A statement fails only if its association is shown to exceed this.
     **reading
-        `rename`, `missing`, `decimal` and `sheet`, as docs/tables.md describes them.
+        `rename`, `missing`, `keep` and the other options for reading in docs/tables.md.
 
     Returns
     -------
@@ -108,7 +109,8 @@ def independence_test(
     require_tolerance(tolerance)
     test_type, design = named_test(test), DesignColumns(cluster, strata, weights, time)
     table = load_table(data, names, test_type.table_options(counts, types, reading, design))
-    return run_tests(test_type.on(table), [statement], 0.05, tolerance)[0]
+    (result,) = run_tests(test_type.on(table), [statement], 0.05, tolerance)
+    return replace(result, notices=table.notices)
 
 
 def require_level(alpha: float) -> None:

@@ -64,6 +64,22 @@ def correlations(items: Items, pairs: Array) -> Correlations:
     return Correlations(np.where(varies, r, np.nan), found, np.ones(len(pairs)))
 
 
+def normal_correlations(items: Items, pairs: Array) -> Correlations:
+    """With the variance that normal items would give (Pearson and Filon 1898)."""
+    covariance = np.cov(items.values, aweights=items.counts)
+    r = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    (i, j), (k, m) = pairs.T[:, :, None], pairs.T[:, None, :]
+    matrix = (
+        r[i, j] * r[k, m] * (r[i, k] ** 2 + r[i, m] ** 2 + r[j, k] ** 2 + r[j, m] ** 2) / 2
+        + r[i, k] * r[j, m]
+        + r[i, m] * r[j, k]
+        - r[i, j] * (r[i, k] * r[i, m] + r[j, k] * r[j, m])
+        - r[k, m] * (r[i, k] * r[j, k] + r[i, m] * r[j, m])
+    )
+    n = float(items.counts.sum())
+    return Correlations(r[i, j].ravel(), [Variance(matrix / n, n - 1)], np.ones(len(pairs)))
+
+
 def response_correlations(items: Items, pairs: Array) -> Correlations:
     """If each item is a rising function of a normal response, the correlations of the responses.
 

@@ -22,6 +22,7 @@ from daglens.stats.tetrads.correlations import (
     Correlations,
     Items,
     correlations,
+    normal_correlations,
     response_correlations,
 )
 from daglens.tables.design import SampleDesign
@@ -77,6 +78,8 @@ def _confirmed(table: Table, tetrads: Sequence[Tetrad], alpha: float) -> list[Fi
         (np.ones(table.rows) if counts is None else counts.astype(float))[rows],
         table.design.take(rows),
     )
+    if table.is_summary:
+        return _findings(_tested(items, fours, normal_correlations), {})
     tests = _tested(items, fours, correlations)
     suspects = np.flatnonzero(holm(tests.p) <= alpha)
     _look_again(items, fours, tests, suspects)

@@ -2,39 +2,47 @@
 
 import csv
 import io
+import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, partial, reduce
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from daglens._util.files import PathLike, detect_dialect, open_text
+from daglens._util.arrays import Array
+from daglens._util.files import PathLike, detect_dialect, from_spreadsheet_text, open_text
 from daglens._util.forks import polars_is_stalled
 from daglens.errors import DataError, LimitError, counted, quoted
-from daglens.tables.matching import find_header
+from daglens.tables.options import TableOptions
+from daglens.tables.readers import layout
 from daglens.tables.readers.label_fields import label_chunks
-from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, RawTable, totals_label
+from daglens.tables.readers.layout import Row
+from daglens.tables.readers.raw_table import Batch, RawTable
 from daglens.tables.typing.chunks import Chunk
-from daglens.tables.typing.spellings import shown_decimal_mark
+from daglens.tables.typing.spellings import read_number, shown_decimal_mark
 
-_SAMPLE_LINES = 60
+SAMPLE_LINES = 60
 _BLOCK = 16 << 20
 _LARGE = 6 << 20  # characters from which loading a compiled scanner pays
+_TAIL = 1 << 16
+_GUARD = r"'('*[-+=@])"  # the apostrophe that keeps a spreadsheet from running a label
 MAX_ROW_CHARACTERS = 16 << 20
 
 
 @dataclass(frozen=True)
 class _Dialect:
+    open: Callable[[], AbstractContextManager[io.TextIOBase]]
     path: PathLike
     separator: str
     quote: str
     escape: str | None
     width: int = 0
     header_lines: int = 0
-    encoding: str | None = None
+    decimal: str = "."
     label_columns: frozenset[int] = frozenset()  # those that start with few distinct values
 
     def rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
@@ -60,16 +68,39 @@ def _trimmed(line: str) -> str:
     return line.rstrip() + "\n"
 
 
-def read_delimited(path: PathLike, wanted: Sequence[str]) -> RawTable:
-    with open_text(path) as file:
-        sample = "".join(islice(iter(lambda: _read_line(file, path), ""), _SAMPLE_LINES))
-        encoding = file.encoding
+def read_delimited(path: PathLike, wanted: Sequence[str], options: TableOptions) -> RawTable:
+    with open_text(path, options.encoding) as file:
+        sample, encoding = _first_lines(file, path), file.encoding
+    found = detect_dialect(sample, options.separator)
+    return _read(_Dialect(partial(open_text, path, encoding), path, *found), sample, wanted, [])
+
+
+def read_cells(
+    rows: Iterable[Row], path: PathLike, wanted: Sequence[str], notices: list[str]
+) -> RawTable:
+    """Rows of text from another kind of file, read just as they would be from a CSV file."""
+    csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
+    dialect = _Dialect(partial(io.StringIO, written.getvalue()), path, ",", '"', None)
+    written.seek(0)
+    return _read(dialect, _first_lines(written, path), wanted, notices)
+
+
+def _first_lines(file: io.TextIOBase, path: PathLike) -> str:
+    sample = "".join(islice(iter(lambda: _read_line(file, path), ""), SAMPLE_LINES))
     if not sample.strip():
         raise DataError(f"The table is empty: {quoted(path)} has nothing in it.")
-    dialect = _Dialect(path, *detect_dialect(sample))
+    return sample
+
+
+def _read(dialect: _Dialect, sample: str, wanted: Sequence[str], notices: list[str]) -> RawTable:
     lines, rows = zip(*dialect.rows(sample), strict=True)
-    at, _ = find_header(rows, wanted)
-    header, body = [name.strip() for name in rows[at]], [row for row in rows[at + 1 :] if any(row)]
+    at, _ = layout.find_header(rows, wanted)
+    header = [from_spreadsheet_text(name.strip()) for name in rows[at]]
+    body = [row for row in rows[at + 1 :] if any(row)]
+    decimal = shown_decimal_mark(list({cell for row in body for cell in row})[:5000])
+    if extra := layout.further_headings(body[:-5] if len(body) > 14 else body, decimal or "."):
+        notices += [layout.left_out_notice(row, "is a further heading") for row in body[:extra]]
+        at, body = rows.index(body[extra - 1], at + 1), body[extra:]
     # R writes its row names under no heading.
     one_longer = all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
     if one_longer and len({row[0] for row in body}) == len(body):
@@ -81,11 +112,9 @@ def read_delimited(path: PathLike, wanted: Sequence[str]) -> RawTable:
         dialect,
         width=len(header),
         header_lines=lines[at],
-        encoding=encoding,
+        decimal=decimal or ".",
         label_columns=frozenset(few),
     )
-    decimal = shown_decimal_mark(list({cell for row in body for cell in row})[:5000])
-    notices: list[str] = []
     return RawTable(
         header,
         lambda positions: _batches(dialect, positions, notices),
@@ -102,9 +131,11 @@ def _read_line(file: io.TextIOBase, path: PathLike) -> str:
     return line
 
 
-def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) -> Iterator[Batch]:
+def _batches(
+    dialect: _Dialect, positions: Sequence[int], notices: list[str], checks_totals: bool = True
+) -> Iterator[Batch]:
     line = dialect.header_lines
-    with open_text(dialect.path, dialect.encoding) as file:
+    with dialect.open() as file:
         for _ in range(line):
             file.readline()
         block = file.read(_BLOCK)
@@ -116,24 +147,57 @@ def _batches(dialect: _Dialect, positions: Sequence[int], notices: list[str]) ->
             while quotes % 2 and len(parts) < 1_000 and (more := _read_line(file, dialect.path)):
                 parts.append(more)
                 quotes += more.count(dialect.quote)
-            text = "".join(parts)
-            if not (block := file.read(_BLOCK)):
-                text = _without_totals(dialect, text, notices)
+            text, block = "".join(parts), file.read(_BLOCK)
+            if len(block) < min(_TAIL, _BLOCK):  # the last block has all that follows the table
+                text, block = _without_trailing(dialect, text + block, notices, checks_totals), ""
             content = text.encode()
             breaks = _count(content, "\n")
-            batch = _in_bulk(dialect, content, line, breaks, positions, is_large)
-            yield batch or _row_by_row(dialect, text, line, positions, notices)
+            is_guarded = b"'" in content and re.search(_GUARD, text)
+            batch = _in_bulk(dialect, content, line, breaks, positions, is_large and not is_guarded)
+            batch = batch or _row_by_row(dialect, text, line, positions, notices)
+            if is_guarded:
+                batch = Batch(
+                    [c.str.replace(f"^{_GUARD}", "$1") for c in batch.columns], batch.lines
+                )
+            yield batch
             line += breaks
 
 
-def _without_totals(dialect: _Dialect, text: str, notices: list[str]) -> str:
-    tail = text[-MAX_ROW_CHARACTERS // 64 :]
-    start = text.rfind("\n", 0, len(text) - len(tail) + len(tail.rstrip("\n " + dialect.separator)))
-    for _, row in islice(dialect.rows(text[start + 1 :]), 1):
-        if (label := totals_label(row)) and label not in (body := text[: max(start, 0)]):
-            notices.append(TOTALS_NOTICE.format(quoted(label)))
-            return body
-    return text
+def _without_trailing(dialect: _Dialect, text: str, notices: list[str], checks_totals: bool) -> str:
+    """`text` without the totals and notes at its end."""
+    lines = text.rstrip("\n " + dialect.separator).rsplit("\n", SAMPLE_LINES)
+    lines = lines[len(lines) > SAMPLE_LINES :]
+    end = len(text.rstrip("\n " + dialect.separator))
+    lines[-1] += text[end:].partition("\n")[0]
+    rows = [next(dialect.rows(line), (0, []))[1] for line in lines]
+    start, summaries = layout.trailing_rows(rows, dialect.width, dialect.decimal)
+
+    @cache
+    def numbers_above(position: int) -> Array:
+        batches = _batches(dialect, [position], [], False) if position < dialect.width else ()
+        cells = (cell for batch in batches for cell in _cells(batch.columns[0]))
+        numbers = (read_number(cell.strip(), dialect.decimal) for cell in cells if cell)
+        return np.array([number for number in numbers if number is not None])
+
+    # "Average" may be an answer. It sums up only if the numbers beside it say so.
+    for row in summaries if checks_totals else ():
+        if not layout.sums_up(row, numbers_above, dialect.decimal):
+            start = max(at for at, other in enumerate(rows) if other is row) + 1
+            notices += layout.kept_notice(row)
+    for row in filter(any, rows[start:]):
+        notices.append(
+            layout.left_out_notice(row, "sums up the others" if row in summaries else "is a note")
+        )
+    if start == len(rows):
+        return text
+    end += len(text[end:].partition("\n")[0])
+    return text[: end - len("\n".join(lines[start:]))]
+
+
+def _cells(column: Chunk | pl.Series) -> Iterable[str | None]:
+    if isinstance(column, Chunk):
+        return map([*(column.values or ()), None].__getitem__, column.data.tolist())
+    return column
 
 
 def _count(content: bytes, characters: str) -> int:
@@ -167,7 +231,7 @@ def _full_rows(
     dialect: _Dialect, content: bytes, rows: int, positions: Sequence[int]
 ) -> list[pl.Series] | None:
     """Read by Polars. The separators are counted, since it pads a short row without a word."""
-    if polars_is_stalled() or _count(content, dialect.separator) != rows * (dialect.width - 1):
+    if polars_is_stalled():
         return None
     try:
         frame = pl.read_csv(
@@ -183,7 +247,11 @@ def _full_rows(
         all(frame.null_count().row(0))
         and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
     )
-    if frame.height != rows or has_empty_row:
+    separators = _count(content, dialect.separator)
+    if dialect.quote.encode() in content:
+        inside = pl.all().str.count_matches(dialect.separator, literal=True).sum()
+        separators -= sum(frame.select(inside).row(0))
+    if frame.height != rows or has_empty_row or separators != rows * (dialect.width - 1):
         return None
     return [frame.to_series(at) for at in positions]
 
@@ -192,28 +260,22 @@ def _row_by_row(
     dialect: _Dialect, text: str, line: int, positions: Sequence[int], notices: list[str]
 ) -> Batch:
     """Any block, row by row: empty rows are skipped, and a row of the wrong length is named."""
-    kept, lines, notes = [], [], []
+    kept, lines = [], []
     for offset, row in dialect.rows(text):
         if not any(row):
             continue
-        if len(row) < dialect.width and row[0].startswith("#"):
-            continue
-        if len(row) < dialect.width or any(row[dialect.width :]):
-            notes.append((line + offset, row))
-            if len(row) == 1 and dialect.width > 2:
-                continue  # a footnote, unless more rows follow
-        if notes:
-            number, fields = notes[0]
+        if len(row) == 1 < dialect.width and row[0].startswith("# "):
+            notices.append("Lines that start with # are comments, and are left out.")
+        elif len(row) < dialect.width or any(row[dialect.width :]):
             raise DataError(
-                f"Line {number:,} of {quoted(dialect.path)} has {counted(len(fields), 'field')}, "
-                f"but the header has {dialect.width}: "
-                f"{quoted(dialect.separator.join(fields)[:100])}. A value that contains "
-                f"{quoted(dialect.separator)} needs quotes, and a missing one its place."
+                f"Line {line + offset:,} of {quoted(dialect.path)} has "
+                f"{counted(len(row), 'field')}, but the header has {dialect.width}: "
+                f"{quoted(dialect.separator.join(row)[:100])}. A value that contains "
+                f"{quoted(dialect.separator)} needs quotes, and a missing one its place. If that "
+                "is not the separator, name it: --separator (separator=)."
             )
-        kept.append([row[position] for position in positions])
-        lines.append(line + offset)
-    notices += [
-        f"Line {number:,} is not a row of the table, and is left out." for number, _ in notes[:3]
-    ]
+        else:
+            kept.append([row[position] for position in positions])
+            lines.append(line + offset)
     columns = zip(*kept, strict=True) if kept else [()] * len(positions)
     return Batch([pl.Series(column, dtype=pl.String) for column in columns], array("q", lines))

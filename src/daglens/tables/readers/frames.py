@@ -2,16 +2,26 @@
 
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 from daglens.errors import DataError
-from daglens.tables.readers.raw_table import Batch, RawTable, batch_rows
+from daglens.tables.readers.raw_table import Batch, RawTable
 
-SLICE_ROWS = 1 << 20
+SLICE_ROWS, _BATCH_CELLS = 1 << 20, 8_000_000
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def batch_rows(columns: int) -> int:
+    return min(max(_BATCH_CELLS // columns, 20_000), 1_000_000)
+
+
+def _header(names: Iterable[object]) -> list[str]:
+    """The row numbers that pandas saves have no name, as in a CSV file."""
+    return ["" if _PANDAS_INDEX.fullmatch(name) else name for name in map(str, names)]
 
 
 def read_frame(data: Any) -> RawTable:
@@ -35,7 +45,7 @@ def read_frame(data: Any) -> RawTable:
             f"not a {type(data).__name__}."
         )
     return RawTable(
-        [str(name) for name, _ in named],
+        _header(name for name, _ in named),
         lambda positions: [Batch([named[at][1] for at in positions])],
     )
 
@@ -46,7 +56,7 @@ def _is_plain_scan(plan: str) -> bool:
 
 
 def read_lazy_frame(frame: pl.LazyFrame) -> RawTable:
-    header = frame.collect_schema().names()
+    header = _header(frame.collect_schema().names())
     plan = frame.explain()
 
     def in_one_pass(positions: Sequence[int]) -> Iterator[Batch]:

@@ -1,6 +1,6 @@
 """Stata, SPSS and SAS files, with their value labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,7 @@ import pyreadstat
 
 from daglens._util.files import PathLike, open_binary
 from daglens.errors import DataError, quoted
-from daglens.tables.matching import loose
-from daglens.tables.options import NUMERIC, TableOptions
 from daglens.tables.readers.raw_table import Batch, RawTable
-from daglens.tables.typing.labels import label_of
 
 _READERS = {
     ".dta": "read_dta",
@@ -22,43 +19,49 @@ _READERS = {
     ".sas7bdat": "read_sas7bdat",
     ".xpt": "read_xport",
 }
-_MOST_CODES = 10
+_XPORT_RECORD = 80
 
 
-def read_labelled(path: PathLike, suffix: str, options: TableOptions) -> RawTable:
-    """Labelled codes become categories, unless numbers were asked for."""
-    asked = options.types if isinstance(options.types, Mapping) else {}
-    numeric = {loose(name) for name, kind in asked.items() if kind == NUMERIC}
-    all_numeric = options.types == NUMERIC or options.most_coded_levels == 0
-
-    def read(**choices: Any) -> tuple[pl.DataFrame, Any]:
-        try:
-            with open_binary(path) as file:
-                found: tuple[pl.DataFrame, Any] = getattr(pyreadstat, _READERS[suffix])(
-                    file, output_format="polars", **choices
-                )
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-            raise DataError(f"Cannot read {quoted(path)}: {error}.") from None
-        return found
+def read_labelled(path: PathLike, suffix: str, encoding: str | None) -> RawTable:
+    def read(encoding: str | None = encoding, **choices: Any) -> tuple[pl.DataFrame, Any]:
+        with open_binary(path) as file:
+            try:
+                reader = getattr(pyreadstat, _READERS[suffix])
+                named = {"encoding": encoding} if encoding else {}
+                return reader(file, output_format="polars", **named, **choices)  # type: ignore[no-any-return]
+            except UnicodeDecodeError:
+                if encoding:
+                    raise
+            except Exception as error:  # on a damaged file, pyreadstat fails in any way
+                raise DataError(
+                    f"Cannot read {quoted(path)}, which may be damaged: {error}."
+                ) from None
+        return read("windows-1252", **choices)  # older files do not name theirs
 
     about = read(metadataonly=True)[1]
-    labels = about.variable_value_labels or _sas_labels(path, about)
-    notices: list[str] = []
+    if suffix == ".xpt":
+        _require_whole_records(path, sum(about.variable_storage_width.values()))
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
         names = [about.column_names[position] for position in positions]
         frame = read(usecols=names)[0]
-        named = [
-            name
-            for name in names
-            if name in labels and not all_numeric and loose(name) not in numeric
-        ]
-        frame = frame.with_columns(
-            _with_labels(frame[name], labels[name], options, notices) for name in named
-        )
+        # As a time of day, a duration would wrap at 24 hours.
+        if durations := [name for name in names if frame[name].dtype == pl.Time]:
+            frame = frame.with_columns(read(usecols=durations, disable_datetime_conversion=True)[0])
         yield Batch([frame[name] for name in names])
 
-    return RawTable(about.column_names, batches, notices=notices)
+    labels = about.variable_value_labels or _sas_labels(path, about)
+    return RawTable(about.column_names, batches, value_labels=labels)
+
+
+def _require_whole_records(path: PathLike, width: int) -> None:
+    """This format does not count its rows, but it pads the last with blanks to a full record."""
+    with open_binary(path) as file:
+        content = file.read()
+    start = content.find(b"HEADER RECORD*******OBS") + _XPORT_RECORD
+    rest = content[len(content) - (len(content) - start) % max(width, 1) :]
+    if len(content) % _XPORT_RECORD or rest.strip():
+        raise DataError(f"Cannot read {quoted(path)}: it is cut off in the middle of a row.")
 
 
 def _sas_labels(path: PathLike, about: Any) -> dict[str, Any]:
@@ -76,29 +79,3 @@ def _sas_labels(path: PathLike, about: Any) -> dict[str, Any]:
                 if key in formats
             }
     return {}
-
-
-def _with_labels(
-    column: pl.Series, labels: Mapping[Any, str], options: TableOptions, notices: list[str]
-) -> pl.Series:
-    values = [
-        v for v in column.drop_nulls().unique().sort() if label_of(v) not in options.missing_values
-    ]
-    labelled = [value for value in values if value in labels]
-    if len(values) - len(labelled) > _MOST_CODES:
-        if labelled:
-            value = label_of(labelled[-1])
-            notices.append(
-                f"{column.name} is taken as numbers, though its value {value} is labelled "
-                f"{quoted(labels[labelled[-1]])}. If that means missing, pass --missing {value}."
-            )
-        return column
-    if not labelled:
-        return column
-    names = [str(labels.get(value) or label_of(value)) for value in values]
-    # Two codes that share a label are still two codes.
-    names = [
-        f"{name} ({label_of(value)})" if names.count(name) > 1 else name
-        for name, value in zip(names, values, strict=True)
-    ]
-    return column.replace_strict(values, names, default=None, return_dtype=pl.Enum(names))

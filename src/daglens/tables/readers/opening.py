@@ -1,6 +1,8 @@
 """Chooses the reader for a user's table."""
 
+import glob
 import os
+import re
 from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
@@ -8,15 +10,17 @@ from typing import Any
 
 import polars as pl
 
-from daglens._util.files import ending_of, open_binary
+from daglens._util.files import PathLike, ending_of, open_binary
 from daglens._util.forks import require_polars_threads
 from daglens.errors import DataError, quoted
 from daglens.tables.options import TableOptions
 from daglens.tables.readers.frames import read_frame, read_lazy_frame
 from daglens.tables.readers.raw_table import RawTable
+from daglens.tables.typing.labels import natural_order
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LABELLED = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
+_MOST_PARTITION_KEYS = 6  # as in year=2020/month=1/part-0.parquet
 _UNREAD = (".rds", ".rda", ".rdata", ".feather", ".pkl", ".json", ".zip")
 
 
@@ -37,7 +41,7 @@ def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTa
     if kind is _Kind.TEXT:
         from daglens.tables.readers.delimited import read_delimited
 
-        return read_delimited(data, wanted)
+        return read_delimited(data, wanted, options)
     require_polars_threads(f"Reading {kind.value}")
     if kind is _Kind.WORKBOOK:
         from daglens.tables.readers.spreadsheets import read_workbook
@@ -46,16 +50,31 @@ def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTa
     if kind is _Kind.LABELLED:
         from daglens.tables.readers.labelled import read_labelled
 
-        return read_labelled(data, ending_of(data), options)
+        return read_labelled(data, ending_of(data), options.encoding)
     if kind is _Kind.PARQUET:
-        path = Path(data).expanduser().absolute()  # so that Polars never takes it for a URL
-        data = pl.scan_parquet(path, glob=False, low_memory=True, hive_partitioning=False)
+        files, is_folder = _parquet_files(data), Path(data).expanduser().is_dir()
+        data = pl.scan_parquet(files, glob=False, low_memory=True, hive_partitioning=is_folder)
     return read_lazy_frame(data)
+
+
+def _parquet_files(data: PathLike) -> list[Path]:
+    """A file, or those of a folder or a pattern. Paths are absolute, so that none is a URL."""
+    path = Path(data).expanduser().absolute()
+    if path.is_dir():
+        found = (path.glob(f"{'*=*/' * depth}*.parquet") for depth in range(_MOST_PARTITION_KEYS))
+        files = [each for level in found for each in level if each.name[0] not in "._"]
+    else:
+        files = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if not files:
+        raise DataError(f"Cannot read {quoted(data)}: there is no Parquet file there.")
+    return sorted(files, key=lambda each: natural_order(str(each)))
 
 
 def _kind_of(data: Any) -> _Kind:
     if not isinstance(data, str | os.PathLike):
         return _Kind.LAZY_FRAME if isinstance(data, pl.LazyFrame) else _Kind.FRAME
+    if os.path.isdir(os.path.expanduser(data)) or re.search(r"[*?].*\.parquet$", str(data)):  # noqa: PTH111, PTH112
+        return _Kind.PARQUET
     with open_binary(data) as file:
         start = file.read(8)
     if (suffix := ending_of(data)) in _UNREAD:

@@ -1,12 +1,8 @@
 """What every reader of tables provides."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-
-BATCH_CELLS = 8_000_000
-TOTALS_NOTICE = "The last row, {}, sums up the others and is left out."
 
 
 @dataclass(frozen=True)
@@ -23,13 +19,4 @@ class RawTable:
     decimal: str | None = None
     notices: list[str] = field(default_factory=list)
     repeatable: bool = True  # whether reading it again is sure to give the rows in the same order
-
-
-def batch_rows(columns: int) -> int:
-    return min(max(BATCH_CELLS // columns, 20_000), 1_000_000)
-
-
-def totals_label(row: Iterable[object]) -> str | None:
-    """The word that opens a file's last row, if it marks a row of totals."""
-    first = next((str(cell).strip() for cell in row if cell not in (None, "")), "")
-    return first if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", first) else None
+    value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)  # by column

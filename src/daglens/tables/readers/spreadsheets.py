@@ -1,80 +1,67 @@
-"""Excel workbooks."""
+"""Workbooks. A sheet's cells become text, and are then read as a CSV file's are."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from datetime import time, timedelta
+from itertools import product
+from typing import Any
 
-import fastexcel
-import polars as pl
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
-from daglens._util.files import PathLike, open_binary
+from daglens._util.files import PathLike, ending_of, open_binary
 from daglens.errors import DataError, listed, quoted, unknown_name
-from daglens.tables.matching import find_header
-from daglens.tables.readers.raw_table import TOTALS_NOTICE, Batch, RawTable, totals_label
+from daglens.tables.readers.delimited import SAMPLE_LINES, read_cells
+from daglens.tables.readers.layout import find_header
+from daglens.tables.readers.raw_table import RawTable
+from daglens.tables.typing.spellings import native_number
 
-_HEAD_ROWS = 60
 
-
-@contextmanager
-def _errors(path: PathLike) -> Iterator[None]:
+def read_workbook(path: PathLike, wanted: Sequence[str], name: str | None) -> RawTable:
+    """Without a sheet's `name`, the one whose header has the most of the wanted names."""
     try:
-        yield
-    except fastexcel.FastExcelError as error:
-        raise DataError(
-            f"Cannot read {quoted(path)} as a workbook: {str(error).splitlines()[0]}"
-        ) from None
-
-
-def read_workbook(path: PathLike, wanted: Sequence[str], sheet: str | None) -> RawTable:
-    """Without `sheet`, the one whose header has the most of the wanted names."""
-    with open_binary(path) as file, _errors(path):
-        book = fastexcel.read_excel(file.read())
-        if sheet is not None and sheet not in book.sheet_names:
-            raise unknown_name(sheet, book.sheet_names, "sheet", quoted(path))
-        heads = {}
-        for name in book.sheet_names if sheet is None else [sheet]:
-            head = book.load_sheet(
-                name, header_row=None, skip_rows=0, n_rows=_HEAD_ROWS, dtypes="string"
-            )
-            if rows := [[cell or "" for cell in row] for row in head.to_polars().rows()]:
-                at, score = find_header(rows, wanted)
-                heads[name] = score, at, [cell.strip() for cell in rows[at]]
-    if not heads:
+        with open_binary(path) as file:
+            book = CalamineWorkbook.from_filelike(file)
+        if name is not None and name not in book.sheet_names:
+            raise unknown_name(name, book.sheet_names, "sheet", quoted(path))
+        names = [name] if name else book.sheet_names
+        has_merges = ending_of(path) != ".ods"  # calamine finds none there
+        sheets = [book.get_sheet_by_name(each, load_merged_cells=has_merges) for each in names]
+    except CalamineError as error:
+        raise DataError(f"Cannot read {quoted(path)} as a workbook: {error}") from None
+    if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise DataError(f"The table is empty: {quoted(path)} has nothing in it.")
-    most = max(score for score, _, _ in heads.values())
-    chosen, *rivals = [name for name, (score, _, _) in heads.items() if score == most]
-    if rivals and most:
-        sheets = listed(map(quoted, [chosen, *rivals]))
+    scores = [find_header(_rows(sheet, SAMPLE_LINES), wanted)[1] for sheet in sheets]
+    best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
+    if len(best) > 1 and any(scores):
+        rivals = listed(quoted(sheet.name) for sheet in best)
         raise DataError(
-            f"The sheets {sheets} fit the graph equally well. Choose one with --sheet (sheet=)."
+            f"The sheets {rivals} fit the graph equally well. Choose one with --sheet (sheet=)."
         )
-    _, at, header = heads[chosen]
-    notices = [f"The sheet {quoted(chosen)} is read."] if sheet is None and len(heads) > 1 else []
+    notices = [f"The sheet {quoted(best[0].name)} is read."] if sheets[1:] else []
+    rows = _rows(best[0])
+    if _spread_merged_cells(rows, best[0]):
+        notices.append("A merged cell gives its value to every cell that it covers.")
+    return read_cells(rows, path, wanted, notices)
 
-    def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        with _errors(path):
-            frame = book.load_sheet(
-                chosen,
-                header_row=None,
-                skip_rows=at + 1,
-                schema_sample_rows=None,
-                dtype_coercion="coerce",
-            ).to_polars()
-        lines = (
-            frame.select(pl.arg_where(pl.any_horizontal(pl.all().is_not_null()))).to_series()
-            if frame.width
-            else pl.Series(dtype=pl.UInt32)
-        )
-        frame = frame[lines]
-        if (
-            frame.height
-            and (label := totals_label(frame.row(-1)))
-            and not any(label in column for column in frame[:-1] if column.dtype == pl.String)
-        ):
-            notices.append(TOTALS_NOTICE.format(quoted(label)))
-            frame = frame[:-1]
-        if frame.height:
-            yield Batch(
-                [frame.to_series(position) for position in positions], (lines + at + 2).to_list()
-            )
 
-    return RawTable(header, batches, notices=notices)
+def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
+    rows = sheet.to_python(skip_empty_area=False, nrows=most, preserve_errors=True)
+    return [[cell if isinstance(cell, str) else _text(cell) for cell in row] for row in rows]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, time | timedelta):
+        return repr(native_number(cell))
+    return cell.value if isinstance(cell, CellError) else str(cell)
+
+
+def _spread_merged_cells(rows: list[list[str]], sheet: CalamineSheet) -> bool:
+    """Not a title or a note, which has its row to itself."""
+    spread = False
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and left < len(rows[top]) and sum(map(bool, rows[top])) > 1:
+            down, across = range(top, min(bottom + 1, len(rows))), range(left, right + 1)
+            for row, column in product(down, across[: len(rows[top]) - left]):
+                rows[row][column], spread = rows[top][left], True
+    return spread

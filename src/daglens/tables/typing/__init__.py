@@ -5,6 +5,7 @@
 - builder: chooses a column's type, and encodes it
 - spellings, labels: how numbers, dates and levels are written
 - numeric_codes: identifiers, and codes for missing
+- missing, value_labels: what means missing, and codes that have labels
 - scales: the order of an ordinal column
 - identifiers: columns that name clusters
 """

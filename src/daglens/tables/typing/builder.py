@@ -3,15 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from daglens._util.arrays import Array
-from daglens.errors import DataError, quoted
+from daglens.errors import DataError, listed, quoted
 from daglens.tables.options import (
     CASE_SENSITIVE,
     CATEGORICAL,
@@ -26,12 +27,15 @@ from daglens.tables.table import MAX_LEVELS, MISSING, Column
 from daglens.tables.typing import spellings
 from daglens.tables.typing.chunks import EncodingHints, recoded, to_chunk
 from daglens.tables.typing.labels import label_of, merge_labels, natural_order
+from daglens.tables.typing.missing import MissingValues
 from daglens.tables.typing.numeric_codes import NumericProfile
 from daglens.tables.typing.scales import in_order
+from daglens.tables.typing.value_labels import outside_the_scale, with_labels
 
 Locate = Callable[[int], str]  # from a position in a batch to words such as "row 17"
 
 _MOSTLY = 0.95
+_DASHES = frozenset(["-", "--", "---", "\N{EN DASH}"])
 _RANGE_LABEL = re.compile(r"[<>=≤≥_ ]*\d+([-_ .,]+\d+)*[-+_ ]*")
 
 
@@ -47,27 +51,28 @@ class ColumnBuilder:
     """Batches wait, as codes, until the type is known: at the end, or once values are many."""
 
     def __init__(
-        self, name: str, source: str, asked: str | None, options: TableOptions, store: Store
+        self,
+        name: str,
+        source: str,
+        asked: str | None,
+        options: TableOptions,
+        store: Store,
+        labels: Mapping[Any, str] | None = None,
     ) -> None:
         self.name, self.source = name, source
         self.asked, self._order = asked and split_type(asked)[0], split_type(asked or "")[1]
         self.options, self.store = options, store
         self.notices: list[str] = []
-        self.labels_read_as_missing: set[str] = set()
         self.encoded: list[Stored] = []
-        self._missing_words = options.missing_words
-        self._missing_numbers = [
-            number
-            for text in options.missing_values
-            if (number := spellings.read_number(text, ".")) is not None
-        ]
+        self.missing, self._labels = MissingValues(options.missing_in(name, source)), labels
+        if self.asked == CASE_SENSITIVE:
+            self.missing.take_as_written()
+        self._dashes: dict[str, float] = defaultdict(float)  # missing, unless there is a "+"
+        self._declared_levels: list[Any] = []
         self._waiting: list[_PendingBatch] = []
         self._tally: dict[Any, float] = defaultdict(float)
-        self._parser: spellings.NumberParser | None = (
-            None  # set once the column is known to be numeric
-        )
+        self._parser: spellings.NumberParser | None = None  # set once it is known to be numeric
         self._as_number: dict[Any, float | None] = {}  # set if the levels are numeric codes
-        self._missing_met: set[str] = set()
         self._declared = self._dates = self._identifier = self._has_floats = False
         self._total = self._present = 0.0
         self._low, self._high = math.inf, -math.inf
@@ -75,14 +80,11 @@ class ColumnBuilder:
     def add(self, column: Any, counts: Stored | None, locate: Locate) -> int:
         """Take the next batch, and return its length."""
         column = column() if isinstance(column, partial) else column
+        column = self._labelled(column, self._labels) if self._labels else column
         most = MAX_LEVELS if self.asked in CATEGORICAL_TYPES else self.options.most_coded_levels
         try:
-            chunk = to_chunk(
-                column,
-                EncodingHints(
-                    most, self._missing_words, self.options.decimal, self.asked == ORDINAL
-                ),
-            )
+            words = self.missing.words | self.missing.codes
+            chunk = to_chunk(column, EncodingHints(most, words, self.options.decimal))
         except TypeError:
             raise DataError(
                 f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
@@ -93,8 +95,12 @@ class ColumnBuilder:
         self._total += len(chunk.data) if weights is None else float(weights.sum())
         self._declared |= chunk.declared_categories
         self._dates |= chunk.dates
-        if chunk.declared_order and self.asked in (None, ORDINAL) and not self._order:
-            self.asked, self._order = ORDINAL, list(map(label_of, chunk.values or ()))
+        self.missing.note(chunk.missing_words)
+        if chunk.declared_categories:
+            self.missing.take_as_written()
+        if chunk.declared_order and not self._order and not self._labels:
+            self._declared_levels = chunk.values or []
+            self.asked = self.asked or (ORDINAL if chunk.is_ordinal else None)
         self._has_floats |= chunk.values is None
         if self._parser or self._identifier or chunk.values is None:
             self._waiting.append(_PendingBatch(chunk.data, chunk.values, counts, locate))
@@ -103,16 +109,26 @@ class ColumnBuilder:
                 _PendingBatch(self.store.put(chunk.data), chunk.values, counts, locate)
             )
             for value, share in zip(chunk.values, chunk.tally(weights), strict=True):
-                if share and not self._is_missing(value):
+                if share and value not in self.missing:
                     self._tally[value] += share
-                elif share and isinstance(value, str) and value.strip():
-                    self._missing_met.add(value.strip())
+                elif (
+                    share
+                    and isinstance(value, str)
+                    and value.strip() in _DASHES - self.missing.codes
+                ):
+                    self._dashes[value] += share
+                elif share:
+                    self.missing.note([value])
         if self._parser or self._has_floats or len(self._tally) > MAX_LEVELS:
             self._encode_many_valued()
         return len(chunk.data)
 
     def finish(self) -> Column:
         levels: tuple[str, ...] = ()
+        if self._dashes and any(str(value).strip() in ("+", "++") for value in self._tally):
+            self._tally |= self._dashes
+        else:
+            self.missing.note(self._dashes)
         if not (self._parser or self._identifier):
             self._parser = self._numeric_parser()
             if self._parser:
@@ -123,31 +139,41 @@ class ColumnBuilder:
             seen = NumericProfile(self.encoded[0], self._low, self._high, self._present)
             self._identifier = seen.is_identifier(self.source)
             self.notices += seen.sentinel_notices(self.name)
-        self._identifier |= len(levels) > max(20, self._present / 2)
+        used = min(len(levels), len(self._tally))
+        self._identifier |= used > max(20, self._present / 2)
         return Column(
             self.name,
             self.source,
             NUMERIC if self._parser else ORDINAL if self.asked == ORDINAL else CATEGORICAL,
             levels,
             missing=1 - self._present / self._total,
-            constant=not self._identifier and len(levels) < 2 and bool(self._low >= self._high),
+            constant=not self._identifier and used < 2 and bool(self._low >= self._high),
             identifier=self._identifier,
             ordered=self.asked == ORDINAL or bool(self._as_number),
             dates=self._dates,
         )
 
-    def _is_missing(self, value: Any) -> bool:
-        if isinstance(value, str):
-            # Where a frame declares its categories, "NA" is one of them.
-            as_written = self._declared or self.asked == CASE_SENSITIVE
-            words = ["", *self.options.missing_values] if as_written else self._missing_words
-            text = value.strip()
-            return text in words or bool(
-                self._missing_numbers and spellings.read_number(text, ".") in self._missing_numbers
+    def _labelled(self, column: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
+        values = column.drop_nulls().unique().sort().to_list()
+        by_label = [value for value in values if labels.get(value) in self.missing.codes]
+        by_code = [value for value in values if value in self.missing]
+        self.missing.note([*by_code, *map(labels.get, by_label)])
+        values = [value for value in values if value not in {*by_label, *by_code}]
+        is_as_written = self.asked in (CATEGORICAL, CASE_SENSITIVE)
+        if outside := [] if is_as_written else outside_the_scale(values, labels):
+            named = listed(f"{label_of(value)} ({quoted(labels[value])})" for value in outside)
+            self.notices.append(
+                f"In {self.name}, what lies outside the scale is read as missing: {named}. To keep "
+                f'it, pass --types "{self.name}=categorical".'
             )
-        if value is None or type(value).__name__ in ("NAType", "NaTType"):
-            return True
-        return bool(value != value or value in self._missing_numbers)
+        column = column.set(column.is_in([*outside, *by_label]).fill_null(False), None)
+        if self.asked == NUMERIC or not (self.asked or self.options.most_coded_levels):
+            return column
+        values = [value for value in values if value not in outside]
+        labelled = with_labels(column, values, labels)
+        if self.asked == ORDINAL and not self._order and labelled is not column:
+            self._order = [label_of(labels.get(value, value)) for value in values]
+        return labelled
 
     def _encode_many_valued(self) -> None:
         if not (self._parser or self._identifier):
@@ -159,13 +185,13 @@ class ColumnBuilder:
         # No test can use so many levels. All that is kept is which rows have one.
         for batch in self._waiting:
             self._keep_codes(
-                batch, [MISSING if self._is_missing(v) else 0 for v in batch.values or ()], 1
+                batch, [MISSING if v in self.missing else 0 for v in batch.values or ()], 1
             )
         self._waiting.clear()
 
     def _numeric_parser(self) -> spellings.NumberParser | None:
         """How to read the column's text as numbers; None if the column is categorical."""
-        if self.asked == ORDINAL and not self._order:
+        if self.asked == ORDINAL and not (self._order or self._declared_levels):
             plain = partial(spellings.read_number, mark=self.options.decimal or ".")
             numbers_of = {value: _number(value, plain) for value in self._tally}
             self._as_number = {} if None in numbers_of.values() else numbers_of
@@ -204,12 +230,14 @@ class ColumnBuilder:
             numbers = data = np.asarray(batch.data)
             if batch.values is not None:
                 found = [
-                    math.nan if self._is_missing(v) else _number(v, parser) for v in batch.values
+                    math.nan if v in self.missing else _number(v, parser) for v in batch.values
                 ]
+                self.missing.note(
+                    v for v in batch.values if isinstance(v, str) and v in self.missing
+                )
                 lookup = [math.inf if number is None else number for number in found]
                 numbers = np.array([*lookup, math.nan]).take(data)
-            if self._missing_numbers:
-                numbers = np.where(np.isin(numbers, self._missing_numbers), np.nan, numbers)
+            numbers = self.missing.blanked(numbers)
             if (faulty := np.isinf(numbers)).any():
                 row = int(faulty.argmax())
                 value = data[row] if batch.values is None else batch.values[data[row]]
@@ -239,9 +267,12 @@ class ColumnBuilder:
         else:
             level_of, notices = merge_labels(self.name, self._tally, self.asked, self._declared)
             levels = sorted(set(level_of.values()), key=natural_order)
-            if self.asked == ORDINAL:
+            if self._declared_levels:
+                declared = (v for v in self._declared_levels if v not in self.missing)
+                kept = (v for v in declared if v in level_of or self.options.empty_levels)
+                levels = list(dict.fromkeys(level_of.get(v) or label_of(v) for v in kept))
+            elif self.asked == ORDINAL:
                 levels = in_order(self.name, levels, self._order)
-            self.labels_read_as_missing = self._missing_met
             self.notices += notices
         code = {level: number for number, level in enumerate(levels)}
         for batch in self._waiting:

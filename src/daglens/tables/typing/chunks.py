@@ -33,6 +33,8 @@ class Chunk:
     declared_categories: bool = False
     dates: bool = False
     declared_order: bool = False
+    is_ordinal: bool = False  # an Enum always has an order, which need not mean anything
+    missing_words: Sequence[str] = ()  # that were met among floats
 
     def tally(self, counts: Array | None) -> list[float]:
         """How often each of `values` occurs."""
@@ -49,7 +51,6 @@ class EncodingHints:
     most_levels: int  # numbers with more distinct values than this need no codes
     missing_words: Collection[str] = ()
     decimal: str | None = None
-    ordinal: bool = False  # an Enum always has an order, which means something only if asked for
 
 
 def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
@@ -75,7 +76,13 @@ def to_chunk(column: Any, hints: EncodingHints) -> Chunk:
 def _from_pandas(series: Any, hints: EncodingHints) -> Chunk:
     if series.dtype.name == "category":
         values, ordered = series.dtype.categories.tolist(), bool(series.dtype.ordered)
-        return Chunk(series.array.codes, values, declared_categories=True, declared_order=ordered)
+        return Chunk(
+            series.array.codes,
+            values,
+            declared_categories=True,
+            declared_order=ordered,
+            is_ordinal=ordered,
+        )
     if series.dtype.name.startswith("period"):
         series = series.dt.to_timestamp()
     if isinstance(series.dtype, np.dtype):
@@ -171,7 +178,7 @@ def _from_polars(series: pl.Series, hints: EncodingHints) -> Chunk:
     if isinstance(dtype, pl.Enum):
         codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
         chunk = _coded(codes, dtype.categories.to_list(), declared=True)
-        return replace(chunk, declared_order=hints.ordinal)
+        return replace(chunk, declared_order=True)
     if isinstance(dtype, pl.Categorical):
         physical, labels = series.to_physical(), series.unique().drop_nulls()
         lookup = np.full(int(physical.max() or 0) + 2, MISSING, code_type(len(labels)))  # type: ignore[arg-type]
@@ -230,12 +237,13 @@ def _from_text(series: pl.Series, hints: EncodingHints) -> Chunk:
 def _plain_numbers(series: pl.Series, hints: EncodingHints) -> Chunk | None:
     """Text in which every value is a bare number or missing: the common case, at Polars' speed."""
     absent = series.is_in(list(hints.missing_words)).fill_null(True)
+    words = series.filter(absent).drop_nulls().unique().to_list()
     if hints.decimal == ",":
         series = series.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
     numbers = series.cast(pl.Float64, strict=False)
     if not (absent | numbers.is_finite().fill_null(False)).all():
         return None
-    return Chunk(np.where(absent.to_numpy(), np.nan, numbers.to_numpy()))
+    return Chunk(np.where(absent.to_numpy(), np.nan, numbers.to_numpy()), missing_words=words)
 
 
 def _from_numbers(numbers: Array, hints: EncodingHints) -> Chunk:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.tables.options import TableOptions
+from daglens.tables.options import MISSING_WORDS
 from daglens.tables.table import MISSING
 from daglens.tables.typing.chunks import EncodingHints, to_chunk
 from daglens.tables.typing.labels import label_of, natural_order
@@ -18,8 +18,8 @@ _ANY_NUMBER = 1 << 62
 class IdentifierBuilder:
     """Identifiers are compared as they are written, so no two are ever merged."""
 
-    def __init__(self, options: TableOptions) -> None:
-        self._missing = options.missing_words | {"None", "NaT"}
+    def __init__(self) -> None:
+        self._missing = MISSING_WORDS | {"None", "NaT"}
         self._code_of = defaultdict[str, int](count().__next__)
         self._batches: list[Array] = []
 

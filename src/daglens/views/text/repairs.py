@@ -8,7 +8,7 @@ from daglens.checking.repairs.result import Option, Repair, Repairs
 from daglens.errors import counted, listed
 from daglens.statement import Tetrad
 from daglens.views.text.describe import text_view
-from daglens.views.text.words import braces, formula, paragraph, sections
+from daglens.views.text.words import braces, bullets, formula, headed, paragraph, sections
 
 CAUTION = (
     "Repairs are suggestions from the same data. Judge them on subject knowledge, and check the "
@@ -123,6 +123,10 @@ def sequence_sentence(found: Repairs) -> str:
 
 
 @text_view.register(Repairs)
+def _with_notices(found: Repairs, limit: int = 10) -> str:
+    return sections([repairs_text(found, limit)], headed("Notices:", bullets(found.notices)))
+
+
 def repairs_text(found: Repairs, limit: int = 10) -> str:
     if not found:
         return (

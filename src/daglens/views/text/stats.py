@@ -4,7 +4,7 @@ from daglens.errors import listed
 from daglens.stats.design.groupings import CLUSTERS, TIME
 from daglens.stats.independence.result import MISSINGNESS, Allowance, IndependenceResult
 from daglens.views.text.describe import text_view
-from daglens.views.text.words import formula, p_phrase, paragraph
+from daglens.views.text.words import bullets, formula, headed, p_phrase, paragraph, sections
 
 
 def allowance_phrase(allowance: Allowance) -> str:
@@ -18,6 +18,10 @@ def allowance_phrase(allowance: Allowance) -> str:
 
 @text_view.register(IndependenceResult)
 def result_text(test: IndependenceResult) -> str:
+    return sections([_outcome(test)], headed("Notices:", bullets(test.notices)))
+
+
+def _outcome(test: IndependenceResult) -> str:
     if test.p_value is None:
         return paragraph(f"{formula(test.statement)} cannot be tested: {test.reason}.")
     low, high = test.interval or (0, 0)

@@ -114,6 +114,7 @@ class CategoricalTest(CalibratedG):
 
         def summarise(cells: Cells) -> None:
             own = summaries[cells.numbers] = summaries_of(cells, k.WITH_MOMENTS)
+            summaries[cells.numbers, k.G] = own[:, k.G].round(9)  # exact independence gives 0
             many = own[:, k.DF] > _FEW_DF
             has_trend = scored[cells.numbers].any(axis=1) & (many | declared[cells.numbers])
             for test, asked, ranks in (

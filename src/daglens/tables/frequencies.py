@@ -1,0 +1,71 @@
+"""A column of counts, and the survey weights that are mistaken for one."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens.errors import DataError, LimitError, quoted
+from daglens.tables.options import NUMERIC, TableOptions
+from daglens.tables.store import Store
+from daglens.tables.table import Table
+from daglens.tables.typing.builder import ColumnBuilder, Locate
+
+MAX_OBSERVATIONS = 10**12
+_WEIGHT = re.compile(r"(?i)(?<!f)(?<!freq)(weight|wgh?t)|^wt|wt$|^pw|^pond|^gewicht")
+
+
+def read_frequencies(column: Any, options: TableOptions, locate: Locate) -> Array:
+    name = str(options.counts)
+    builder = ColumnBuilder(name, name, NUMERIC, replace(options, missing=None), Store(False))
+    if builder.add(column, None, locate) == 0:
+        return np.zeros(0, np.int64)
+    builder.finish()
+    counts = np.asarray(builder.encoded[0])
+    faults = {
+        "has no count. Write 0 for a combination that never occurs.": np.isnan(counts),
+        "has {}. A count cannot be negative.": counts < 0,
+        "has {}. Counts must be whole numbers. Survey weights are not counts: taken as such, "
+        "they reject almost any diagram. Name them with --weights (weights=).": counts % 1 > 0,
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            row = int(rows.argmax())
+            raise DataError(f"In column {quoted(name)}, {locate(row)} {fault.format(counts[row])}")
+    if counts.sum() > MAX_OBSERVATIONS:
+        raise LimitError(f"The counts add up to more than the limit of {MAX_OBSERVATIONS:,}.")
+    return counts.astype(np.int64)
+
+
+def refuse_weights(table: Table, name: str) -> None:
+    """A table of frequencies lists each combination once. A survey has a row for each person."""
+    counts = table.read_counts()
+    if counts is None or table.rows < 50 or np.median(counts) < 10:
+        return
+    if _WEIGHT.search(name) or (table.rows >= 200 and counts.min() >= 20 and _lists_people(table)):
+        raise DataError(
+            f"{quoted(name)} looks like survey weights, not counts. As counts, {table.rows:,} rows "
+            f"would be {table.total:,} independent observations, and reject almost any diagram. "
+            f"Use --weights {name} (weights=). If they are counts, add --trust-counts "
+            "(trust_counts=True)."
+        )
+
+
+def _lists_people(table: Table) -> bool:
+    owners = [table, *filter(None, [table.read_unused()])]
+    if any(column.identifier for owner in owners for column in owner.columns.values()):
+        return True
+    cells = np.nan_to_num([owner.read(name) for owner in owners for name in owner.columns])
+    return bool(np.unique(cells, axis=1).shape[1] < table.rows / 2)
+
+
+def counts_notices(names: Iterable[str]) -> list[str]:
+    return [
+        f"Each row counts once. If {quoted(name)} holds frequencies, pass --counts {name} "
+        "(counts=)."
+        for name in names
+        if name.lower() in ("n", "count", "counts", "freq", "frequency")
+    ]

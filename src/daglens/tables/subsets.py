@@ -1,0 +1,56 @@
+"""Keeps only the rows that a study selected."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens.errors import DataError, counted, listed, quoted
+from daglens.tables.options import as_texts
+from daglens.tables.table import Table
+from daglens.tables.typing.labels import label_of
+from daglens.tables.typing.spellings import read_number
+
+
+def kept_rows(
+    table: Table, variables: Sequence[str], keep: Mapping[str, object], selected: Sequence[str]
+) -> Table:
+    """`table` also has the columns in `keep` and `selected`. The result has only `variables`."""
+    for name in selected:
+        if name not in keep and not (column := table.columns[name]).constant:
+            example = (*column.levels, "VALUE")[0]
+            values = f"the values {listed(column.levels, 6)}" if column.levels else "several values"
+            raise DataError(
+                f"{quoted(name)} is marked selected, but its column has {values}. Say which rows "
+                f"are the selected ones, as in --keep {name}={example} (keep=)."
+            )
+    if keep:
+        rows = np.logical_and.reduce([_having(table, *item) for item in keep.items()])
+        which = listed(f"{name} = {listed(as_texts(v), last='or')}" for name, v in keep.items())
+        notice = (
+            f"Only the {counted(int(rows.sum()), 'row')} with {which} are used, of {table.rows:,}."
+        )
+        unused = partial(_unused_in, table, rows) if table.unused else None
+        table = replace(table.take(rows), notices=(*table.notices, notice), unused=unused)
+    return replace(table, columns={name: table.columns[name] for name in variables})
+
+
+def _unused_in(table: Table, rows: Array) -> Table:
+    unused = table.read_unused()
+    assert unused is not None
+    return unused.take(rows) if unused.columns else unused
+
+
+def _having(table: Table, name: str, values: object) -> Array:
+    levels, data, rows = table.columns[name].levels, table.read(name), np.zeros(table.rows, bool)
+    for text in as_texts(values):
+        number = read_number(text, ".")
+        spellings = {text.casefold(), label_of(number).casefold()}
+        codes = [code for code, level in enumerate(levels) if level.casefold() in spellings]
+        if not (found := np.isin(data, codes) if levels else data == number).any():
+            has = f" It has {listed(map(quoted, levels), 8)}." if levels else ""
+            raise DataError(f"No row has {name} = {quoted(text)}.{has}")
+        rows |= found
+    return rows

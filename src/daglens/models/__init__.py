@@ -1,7 +1,7 @@
 """Bayesian networks and structural models.
 
 - model: `Model`, a graph with a mechanism for each variable
-- mechanism, regression, language/: the three kinds of mechanism
+- mechanism, regression (with noise), histogram, language/: the kinds of mechanism
 - tabulation: turns a finite mechanism into a table
 - values, linear_forms: exact numbers, and sums of noise terms
 - inference/, sampling/, fitting/, independence/: what is done with a model

@@ -112,7 +112,7 @@ def test_version_1_opens_and_a_later_one_says_so():
     model = dl.parse_model(SAVED)
     assert (dl.expectation(model, "y"), model.fit.parameters) == (2.5, 4)
     assert model.graph.exposure == {"a"}
-    assert "Upgrade" in error_from(dl.parse_model, SAVED.replace('"version": 1', '"version": 2'))
+    assert "Upgrade" in error_from(dl.parse_model, SAVED.replace('"version": 1', '"version": 3'))
 
 
 @pytest.mark.parametrize(

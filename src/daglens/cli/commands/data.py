@@ -169,6 +169,9 @@ def fit(
     prior: Annotated[
         float, typer.Option(help="Add this to the count of every cell of a table.")
     ] = 0,
+    linear: Annotated[
+        bool, typer.Option("--linear", help="Only straight lines and normal noise: exact queries.")
+    ] = False,
     counts: CountsOption = None,
     types: TypesOption = None,
     rename: RenameOption = None,
@@ -199,6 +202,7 @@ def fit(
         diagram,
         data,
         prior=prior,
+        linear=linear,
         **reading(
             counts,
             types,

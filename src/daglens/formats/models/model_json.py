@@ -1,5 +1,6 @@
 """daglens's own file for a model: JSON that holds any model whole. docs/formats.md describes it."""
 
+import dataclasses
 import json
 import math
 from dataclasses import asdict
@@ -8,11 +9,14 @@ from typing import Any
 from daglens.errors import DaglensError, ParseError
 from daglens.formats.graphs import dagitty
 from daglens.models.fitting.summary import Fit, FittedVariable
+from daglens.models.histogram import Histogram
 from daglens.models.mechanism import Mechanism, ProbabilityTable
 from daglens.models.model import Model
-from daglens.models.regression import Regression
+from daglens.models.noise import NORMAL, VARIANCE_POWERS
+from daglens.models.regression import Curve, Product, Regression
 
-FORMAT, VERSION = "daglens-model", 1
+FORMAT, VERSION = "daglens-model", 2
+_SINCE_VERSION_2 = {"shapes": (), "noise": NORMAL, "whole": False}
 
 
 def recognises(text: str) -> bool:
@@ -23,12 +27,15 @@ def write(m: Model) -> str:
     def line(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, allow_nan=False, default=float)
 
-    head = {"format": FORMAT, "version": VERSION, "graph": dagitty.write(m.graph)}
+    plain = [] if m.text is not None else [_plain(n, m.mechanisms[n]) for n in m.graph.nodes]
+    # The first version is written where it will do, so that earlier releases open the file.
+    is_new = any(_SINCE_VERSION_2.keys() & variable.keys() for variable in plain)
+    head = {"format": FORMAT, "version": VERSION if is_new else 1, "graph": dagitty.write(m.graph)}
     parts = [f" {line(key)}: {line(value)}" for key, value in head.items()]
     if m.text is not None:
         parts.append(f' "text": {line(m.text)}')
     else:
-        variables = (f"  {line(_plain(name, m.mechanisms[name]))}" for name in m.graph.nodes)
+        variables = (f"  {line(variable)}" for variable in plain)
         parts.append(' "variables": [\n' + ",\n".join(variables) + "\n ]")
     if m.fit:
         parts.append(f' "fit": {line(asdict(m.fit))}')
@@ -37,7 +44,14 @@ def write(m: Model) -> str:
 
 def _plain(name: str, mechanism: Any) -> dict[str, Any]:
     if isinstance(mechanism, Regression):
-        return {"name": name, "kind": "regression", **asdict(mechanism)}
+        fields = {f.name: getattr(mechanism, f.name) for f in dataclasses.fields(mechanism)}
+        fields["shapes"] = tuple(shape._asdict() for shape in mechanism.shapes)
+        shown = {
+            k: value for k, value in fields.items() if (k, value) not in _SINCE_VERSION_2.items()
+        }
+        return {"name": name, "kind": "regression", **shown}
+    if isinstance(mechanism, Histogram):
+        return {"name": name, "kind": "histogram", **asdict(mechanism)}
     rows = mechanism.probabilities.reshape(-1, len(mechanism.states)).tolist()
     described = {"parents": mechanism.parents, "states": mechanism.states, "rows": rows}
     return {"name": name, "kind": "table", **described}
@@ -50,10 +64,10 @@ def read(text: str) -> Model:
         )
         if saved.get("format") != FORMAT:
             raise DaglensError(f'This JSON is not a daglens model: it lacks "format": "{FORMAT}".')
-        if int(saved["version"]) != VERSION:
+        if int(saved["version"]) not in range(1, VERSION + 1):
             raise DaglensError(
                 f"This model is in version {saved['version']!r} of the format, and this daglens "
-                f"reads version {VERSION}. Upgrade daglens."
+                f"reads up to version {VERSION}. Upgrade daglens."
             )
         return _model(saved)
     except json.JSONDecodeError as error:
@@ -122,6 +136,16 @@ def _describes(fit: Fit, model: Model) -> bool:
 def _mechanism(entry: dict[str, Any]) -> Mechanism:
     if entry["kind"] == "table":
         return ProbabilityTable(entry["states"], entry["rows"], entry["parents"])
+    if entry["kind"] == "histogram":
+        edges, shares = (tuple(map(float, entry[key])) for key in ("edges", "shares"))
+        if (
+            len(edges) != len(shares) + 1
+            or min(shares) < 0
+            or not sum(shares)
+            or list(edges) != sorted(edges)
+        ):
+            raise ValueError(f"the bins of {entry['name']!r} are no histogram")
+        return Histogram(edges, shares, bool(entry["whole"]))
     if entry["kind"] != "regression":
         raise ValueError(f"it has a variable of the kind {entry['kind']!r}")
     return Regression(
@@ -130,14 +154,37 @@ def _mechanism(entry: dict[str, Any]) -> Mechanism:
         tuple(tuple(map(float, row)) for row in entry["coefficients"]),
         float(entry["sd"]),
         None if entry["states"] is None else tuple(entry["states"]),
+        tuple(map(_shape, entry.get("shapes", ()))),
+        entry.get("noise", NORMAL),
+        bool(entry.get("whole")),
     )
 
 
+def _shape(entry: dict[str, Any]) -> Curve | Product:
+    knots = tuple(map(float, entry["knots"]))
+    if (
+        list(knots) != sorted(set(knots))
+        or len(knots) in (1, 2)
+        or ("parent" in entry and not knots)
+    ):
+        raise ValueError("a curve needs three or more rising knots")
+    if "parent" in entry:
+        return Curve(entry["parent"], knots)
+    return Product(tuple(entry["first"]), tuple(entry["second"]), knots)
+
+
 def _fits_parents(regression: Regression, mechanisms: dict[str, Mechanism]) -> bool:
-    rows, states = regression.coefficients, regression.states
+    rows, states, shapes = regression.coefficients, regression.states, regression.shapes
+    width = 1 + len(regression.terms) + sum(max(len(shape.knots) - 2, 1) for shape in shapes)
+    used = [t for s in shapes for t in ([(s.parent, None)] if isinstance(s, Curve) else s[:2])]
     return (
         len(rows) == (1 if states is None else len(set(states)) - 1)
-        and all(len(row) == 1 + len(regression.terms) for row in rows)
+        and all(len(row) == width for row in rows)
+        and set(used) <= set(regression.terms)
+        and (
+            regression.noise == NORMAL
+            or (regression.noise in VARIANCE_POWERS and regression.sd > 0)
+        )
         and regression.sd >= 0
         and all(
             parent in regression.parents and state in (mechanisms[parent].states or [None])

@@ -11,9 +11,13 @@ from daglens._util.arrays import Array
 from daglens.errors import DaglensError, DataError, LimitError, listed, quoted
 from daglens.graphs.graph import Graph, require_graph
 from daglens.models.fitting.regressions import fit_regression
+from daglens.models.fitting.roots import fit_histogram, is_normal
+from daglens.models.fitting.sparse_tables import pooled_chances
 from daglens.models.fitting.summary import Fit, FittedVariable
 from daglens.models.mechanism import MAX_TABLE_CELLS, Mechanism, ProbabilityTable, States
 from daglens.models.model import Model
+from daglens.models.noise import NORMAL
+from daglens.models.regression import Regression
 from daglens.stats.counting.count import count_cells
 from daglens.stats.hypotheses import Hypotheses
 from daglens.tables.load import load_table
@@ -28,13 +32,14 @@ def fit(
     types: Types = None,
     *,
     prior: float = 0,
+    linear: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> Model:
-    """The model on `g` under which `data` is likeliest. Its `.fit` says how well it fits.
+    """A model on `g`, fitted to `data`. Its `.fit` says how well it fits.
 
-    A category with categorical parents gets a table, with `prior` added to the count of each cell.
-    Other variables get a linear or logistic regression. Each uses the rows that are complete in it
-    and its parents.
+    A category with categorical parents gets a table, which leans on a pooled fit where it has no
+    rows. Other variables get a regression, with the curves and products that the data calls for.
+    Each uses the rows that are complete in it and its parents.
 
     Parameters
     ----------
@@ -47,7 +52,9 @@ def fit(
     types
         A type for each named column, or one for all, such as ``{"clinic": "categorical"}``.
     prior
-        What to add to the count of each cell of a table.
+        What to add to the count of each cell of a table, in place of the pooled fit.
+    linear
+        Fit only straight lines and normal noise, so that queries on numbers are exact.
     **reading
         `rename`, `missing`, `keep` and the other options for reading in docs/tables.md.
 
@@ -93,7 +100,19 @@ def fit(
     }
     for name, parents in families.items():
         if name not in counted:
-            found[name] = fit_regression(table, name, parents, states)
+            found[name] = fit_regression(table, name, parents, states, linear or table.is_summary)
+    regressions = {name: each for name, (each, _) in found.items() if isinstance(each, Regression)}
+    if not (linear or table.is_summary):
+        # Beneath straight lines a root's shape moves no mean, and a normal one keeps answers exact.
+        bent = g.ancestors(
+            [name for name, each in regressions.items() if not each.is_linear_normal]
+        )
+        for name, each in regressions.items():
+            needs_shape = each.noise != NORMAL or (
+                name in bent and not each.parents and not is_normal(table, name)
+            )
+            if not each.parents and needs_shape:
+                found[name] = fit_histogram(table, name)
     summary = Fit(table.total, float(prior), tuple(found[n][1] for n in g.nodes), table.notices)
     return Model({name: found[name][0] for name in g.nodes}, g, fit=summary)
 
@@ -152,8 +171,10 @@ def _table(
     totals = rows.sum(axis=1, keepdims=True)
     if not (used := int(totals.sum())):
         raise DataError(f"No row has values for all of {listed(map(quoted, (name, *parents)))}.")
-    added = prior or totals == 0  # a row without data is uniform
-    chances = (rows + added) / (totals + added * rows.shape[1])
+    if prior or totals.all():
+        chances = (rows + prior) / (totals + prior * rows.shape[1])
+    else:
+        chances = pooled_chances(cells)
     filled = rows > 0
     summary = FittedVariable(
         name,

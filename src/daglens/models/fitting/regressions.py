@@ -1,24 +1,83 @@
-"""Fits a variable as a linear or logistic regression on its parents."""
+"""Fits a variable as a regression on its parents."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
+import numpy as np
+from scipy.special import ndtr
+
+from daglens._util.arrays import Array
 from daglens.errors import DataError, LimitError, listed, quoted
+from daglens.models.fitting.shapes import Shapes, with_another
 from daglens.models.fitting.summary import FittedVariable
 from daglens.models.mechanism import States
-from daglens.models.regression import Predictor, Regression
-from daglens.stats.regression.glm import (
-    StandardisedDesign,
-    least_squares,
-    logistic_regression,
+from daglens.models.noise import (
+    COUNT,
+    LEAST_SD,
+    NORMAL,
+    NOT_NEGATIVE,
+    POSITIVE,
+    VARIANCE_POWERS,
+    log_density,
 )
+from daglens.models.regression import Predictor, Regression, shape_columns
+from daglens.stats.regression import glm
+from daglens.stats.regression.glm import StandardisedDesign
 from daglens.tables.table import Table
 
-MAX_COEFFICIENTS = 2_000
+MAX_COEFFICIENTS = 5_000
+_LEARNING_ROWS, _MOST_ROUNDS, _FEWEST_ROWS = 50_000, 12, 30
+_LEVEL_RIDGE = 0.25  # keeps the rare levels of a large category from infinite coefficients
+_NEGLIGIBLE = 1e-3  # the share of negative values that a normal fit to positive ones may give
+
+
+@dataclass(frozen=True)
+class _Form:
+    """A regression, but for its coefficients."""
+
+    name: str
+    terms: tuple[Predictor, ...]
+    states: Mapping[str, States]
+    noise: str = NORMAL
+    shapes: Shapes = ()
+
+    def term(self, table: Table, rows: Array, predictor: Predictor) -> Array:
+        parent, state = predictor
+        values = table.read(parent)[rows]
+        return values if state is None else (values == self.states[parent].index(state)) * 1.0
+
+    def design(self, table: Table) -> StandardisedDesign:
+        def further(part: Table, rows: Array) -> list[Array]:
+            return shape_columns(self.shapes, partial(self.term, part, rows))
+
+        parents = list(dict.fromkeys(parent for parent, _ in self.terms))
+        return StandardisedDesign(table, self.name, parents, further)
+
+    def coefficients(self, design: StandardisedDesign) -> tuple[Array, float, bool]:
+        """With the log-likelihood of a category, or the sd of normal noise; and if they settled."""
+        ridge = _LEVEL_RIDGE * design.is_indicator
+        if self.name in self.states:
+            outputs = len(self.states[self.name]) - 1
+            return glm.logistic_regression(design, outputs, len(ridge), ridge)
+        if self.noise == NORMAL:
+            return *glm.least_squares(design), True
+        return glm.log_linear_regression(design, VARIANCE_POWERS[self.noise], ridge), 0, True
+
+    def derivatives(self, predicted: Array, y: Array) -> tuple[Array, Array]:
+        if self.name in self.states:
+            chances = glm.softmax(predicted)[1:]
+            return (y == np.arange(1, len(chances) + 1)[:, None]) - chances, chances * (1 - chances)
+        if self.noise == NORMAL:
+            return y - predicted, np.ones_like(predicted)
+        means, power = np.exp(predicted.clip(-700, 700)), VARIANCE_POWERS[self.noise]
+        weights = (means / means.mean()) ** (2 - power)
+        return (y / means - 1) * weights, weights
 
 
 def fit_regression(
-    table: Table, name: str, parents: tuple[str, ...], states: Mapping[str, States]
+    table: Table, name: str, parents: tuple[str, ...], states: Mapping[str, States], linear: bool
 ) -> tuple[Regression, FittedVariable]:
     """A categorical parent enters through each of its states but the first."""
     terms: list[Predictor] = [
@@ -32,45 +91,110 @@ def fit_regression(
             f"The regression of {quoted(name)} would have more than the limit of "
             f"{MAX_COEFFICIENTS:,} coefficients."
         )
-    design = StandardisedDesign(table, name, list(dict.fromkeys(parent for parent, _ in terms)))
-    rank, notices = design.rank, []
-    if rank <= len(terms):
-        unseen = _unseen(design, terms, {p: states[p] for p in parents if p in states})
+    form = _Form(name, tuple(terms), states)
+    design = form.design(table)
+    found, whole = form.coefficients(design), False
+    notices = _rank_notices(name, design, terms, {p: states[p] for p in parents if p in states})
+    if name not in states and not found[1]:
+        raise DataError(
+            f"{quoted(name)} is "
+            f"{'an exact linear function of its parents' if parents else 'constant'} in these "
+            "rows, so no noise is left to fit."
+        )
+    if not linear and outputs and found[2] and design.n >= _FEWEST_ROWS:
+        plain = form
+        if name not in states:
+            whole = not any((y % 1).any() for _, y, _ in design)
+            form = replace(form, noise=_noise(design, *found[:2], whole))
+        form = _with_shapes(form, table, design, found[0] if form == plain else None)
+        if form != plain:
+            found = form.coefficients(design := form.design(table))
+    coefficients, measure, settled = found
+    if not settled:
         notices.append(
-            f"No row that has {name} has {listed(unseen)}, so its estimates there mean nothing."
-            if unseen
-            else f"The parents of {name} are collinear, so their effects cannot be told apart."
+            f"Some values of its parents rule out a state of {name}, so some of its "
+            "coefficients have no finite estimate. Its probabilities still hold."
         )
     if name in states:
-        coefficients, log_likelihood, settled = logistic_regression(design, outputs, 1 + len(terms))
-        sd, parameters = 0.0, outputs * rank
-        if not settled:
-            notices.append(
-                f"Some values of its parents rule out a state of {name}, so some of its "
-                "coefficients have no finite estimate. Its probabilities still hold."
-            )
+        kind, sd, log_likelihood = "logistic", 0.0, measure
+    elif form.noise == NORMAL:
+        sd = max(measure, 1e-150)
+        kind, log_likelihood = "linear", -design.n * (math.log(2 * math.pi * sd * sd) + 1) / 2
     else:
-        coefficients, sd = least_squares(design)
-        if not sd:
-            raise DataError(
-                f"{quoted(name)} is "
-                f"{'an exact linear function of its parents' if parents else 'constant'} in these "
-                "rows, so no noise is left to fit."
-            )
-        parameters, log_likelihood = rank + 1, -design.n * (math.log(2 * math.pi * sd * sd) + 1) / 2
-    kind, notice = "logistic" if name in states else "linear", " ".join(notices) or None
+        kind, (sd, log_likelihood) = "log-linear", _dispersion(design, coefficients, form.noise)
+    own_units, parameters = design.in_own_units(coefficients), outputs * design.rank + (sd > 0)
     return (
-        Regression(parents, tuple(terms), design.in_own_units(coefficients), sd, states.get(name)),
-        FittedVariable(name, kind, design.n, parameters, log_likelihood, (), notice),
+        Regression(
+            parents, form.terms, own_units, sd, states.get(name), form.shapes, form.noise, whole
+        ),
+        FittedVariable(
+            name, kind, design.n, parameters, log_likelihood, (), " ".join(notices) or None
+        ),
     )
 
 
-def _unseen(
-    design: StandardisedDesign, terms: Sequence[Predictor], states: Mapping[str, States]
+def _noise(design: StandardisedDesign, coefficients: Array, sd: float, whole: bool) -> str:
+    """Normal, unless no value is negative and normal noise would often make one so."""
+    least = min(y.min(initial=math.inf) for _, y, _ in design)
+    negative = sum(w @ ndtr(-(coefficients[0] @ x) / sd) for x, _, w in design) / design.n
+    if least < 0 or negative < _NEGLIGIBLE:
+        return NORMAL
+    return COUNT if whole else POSITIVE if least > 0 else NOT_NEGATIVE
+
+
+def _with_shapes(
+    form: _Form, table: Table, design: StandardisedDesign, coefficients: Array | None
+) -> _Form:
+    if not form.terms:
+        return form
+    names = [form.name, *dict.fromkeys(parent for parent, _ in form.terms)]
+    rows = np.flatnonzero(table.complete_rows(names))
+    if len(rows) > _LEARNING_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(rows, _LEARNING_ROWS, replace=False))
+        coefficients = None
+    counts = table.read_counts()
+    sample = table.holding(
+        {n: table.read(n)[rows] for n in names}, None if counts is None else counts[rows]
+    )
+    term = cache(partial(form.term, sample, np.ones(len(rows), bool)))
+    for _ in range(_MOST_ROUNDS):
+        if coefficients is None:
+            coefficients, measure, settled = form.coefficients(design := form.design(sample))
+            if not settled or (form.noise == NORMAL and not measure):
+                break
+        x, y, weights = design.whole()
+        derivatives = form.derivatives(coefficients @ x, y)
+        if not (shapes := with_another(form.shapes, form.terms, term, x, weights, *derivatives)):
+            break
+        form, coefficients = replace(form, shapes=shapes), None
+    return form
+
+
+def _dispersion(design: StandardisedDesign, coefficients: Array, noise: str) -> tuple[float, float]:
+    """Its root, from the squared residuals; and the log-likelihood."""
+    excess = unit = 0.0
+    for x, y, w in design:
+        means = np.exp(coefficients[0] @ x)
+        if noise == COUNT:
+            excess, unit = excess + w @ ((y - means) ** 2 / means - 1), unit + w @ means
+        else:
+            excess += w @ ((y / means - 1) ** 2 * means ** (2 - VARIANCE_POWERS[noise]))
+            unit += w.sum()
+    sd = max(math.sqrt(max(excess, 0) / unit), LEAST_SD if noise == COUNT else 1e-7)
+    return sd, sum(float(w @ log_density(noise, coefficients[0] @ x, sd, y)) for x, y, w in design)
+
+
+def _rank_notices(
+    name: str, design: StandardisedDesign, terms: Sequence[Predictor], states: Mapping[str, States]
 ) -> list[str]:
-    """The states of categorical parents that no complete row has."""
-    shares = dict(zip(terms, design.centre[1:, 0].tolist(), strict=True))
+    if design.rank > len(terms):
+        return []
+    shares = dict(zip(terms, design.means[1:].tolist(), strict=True))
     for parent, (first, *others) in states.items():
         shares[parent, first] = 1 - sum(shares[parent, state] for state in others)
     absent = (term for term, share in shares.items() if share * design.n < 0.5)
-    return sorted(f"{parent}={state}" for parent, state in absent if state is not None)
+    if unseen := sorted(f"{parent}={state}" for parent, state in absent if state is not None):
+        return [
+            f"No row that has {name} has {listed(unseen)}, so its estimates there mean nothing."
+        ]
+    return [f"The parents of {name} are collinear, so their effects cannot be told apart."]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class FittedVariable:
     name: str
-    kind: str  # "table", "linear" or "logistic"
+    kind: str  # "table", "linear", "logistic", "log-linear" or "histogram"
     n: int  # the observations that are complete in it and its parents
     parameters: int
     log_likelihood: float

@@ -1,8 +1,8 @@
-"""Least squares and logistic regression, from sums that add up over partitions of the rows."""
+"""Linear, logistic and log-linear regression, from sums that add up over partitions of the rows."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from daglens.tables.table import Table
 
 _PARTITION_CELLS = 1 << 18
+_KEPT_CELLS = 1 << 24
+_WIDE, _LARGE = 30, 200
 _COLLINEAR = 1e-11
 _MOST_ROUNDS = 60
 
@@ -21,37 +23,90 @@ Rows = tuple[Array, Array, Array]  # the predictors, one in each row; the respon
 
 
 class StandardisedDesign:
-    """Iterates over the complete rows: 1 and the standardised predictors, the response, counts."""
+    """Iterates over the complete rows: 1 and the standardised predictors, the response, counts.
 
-    def __init__(self, table: "Table", response: str, predictors: Sequence[str]) -> None:
-        self._table, self._names = table, [response, *predictors]
-        width = 1 + sum(table.columns[name].width for name in predictors)
-        self.centre, self.scale = np.zeros((width, 1)), np.ones((width, 1))
-        sums = sum((x @ w for x, _, w in self), np.zeros(width))
-        self.n = round(sums[0])
+    A category with many levels keeps plain indicators, and makes the matrix sparse.
+    """
+
+    def __init__(
+        self,
+        table: "Table",
+        response: str,
+        predictors: Sequence[str],
+        further: Callable[["Table", Array], Sequence[Array]] = lambda *_: (),
+    ) -> None:
+        """`further` gives more columns, for the rows of a partition that a mask picks."""
+        self._table, self._names, self._further = table, [response, *predictors], further
+        widths = [table.columns[name].width for name in predictors]
+        self._wide = {n for n, width in zip(predictors, widths, strict=True) if width > _WIDE}
+        self._kept: list[Rows] | None = None
+        self.centre: Array = np.zeros((1, 1))
+        self.scale: Array = np.ones((1, 1))
+        sums = sum(x @ w for x, _, w in self)
+        self.n = round(np.ravel(sums)[0])
         if not self.n:
             raise DataError(f"No row has values for all of {listed(map(quoted, self._names))}.")
-        self.centre[1:, 0] = sums[1:] / self.n
+        self.means = np.asarray(sums) / self.n
+        self.is_indicator = np.zeros(len(self.means), bool)  # of a category with many levels
+        self.is_indicator[1 : 1 + sum(widths)] = np.repeat(
+            [n in self._wide for n in predictors], widths
+        )
+        self.centre = np.r_[0, self.means[1:] * ~self.is_indicator[1:]][:, None]
+        self.scale = np.ones_like(self.centre)
         spread = np.sqrt(sum((x * x) @ w for x, _, w in self) / self.n)[:, None]
         # What is constant but for rounding gets no coefficient.
         self.scale = np.where(spread > 1e-13 * np.abs(self.centre), spread, np.inf)
+        self.scale[self.is_indicator] = 1
+        if table.rows * np.count_nonzero(~self.is_indicator) <= _KEPT_CELLS:
+            self._kept = list(self)
 
     def __iter__(self) -> Iterator[Rows]:
-        response, *predictors = self._names
-        most = max(_PARTITION_CELLS // len(self.scale), 256)
+        if self._kept is not None:
+            yield from self._kept
+            return
+        narrow = sum(self._table.columns[n].width for n in self._names if n not in self._wide)
+        most = max(_PARTITION_CELLS // (narrow + 1), 256) * (16 if self._wide else 1)
         for part in self._table.partitions(self._names, most):
             rows, counts = part.complete_rows(self._names), part.read_counts()
-            x = part.design_matrix(predictors, rows, intercept=True).T
-            x -= self.centre
-            x /= self.scale
-            weights = np.ones(x.shape[1]) if counts is None else counts[rows].astype(float)
-            yield x, part.read(response)[rows], weights
+            weights = np.ones(rows.sum()) if counts is None else counts[rows].astype(float)
+            yield self._matrix(part, rows), part.read(self._names[0])[rows], weights
+
+    def whole(self) -> Rows:
+        """All partitions at once."""
+        x, y, weights = zip(*self, strict=True)
+        if not self._wide:
+            return np.hstack(x), np.concatenate(y), np.concatenate(weights)
+        from scipy import sparse
+
+        return sparse.hstack(x, "csr"), np.concatenate(y), np.concatenate(weights)
+
+    def _matrix(self, part: "Table", rows: Array) -> Any:
+        blocks: list[Any] = [np.ones((1, n := int(rows.sum())))]
+        for name in self._names[1:]:
+            if name in self._wide:
+                from scipy import sparse
+
+                shape = len(part.columns[name].levels), n
+                blocks.append(
+                    sparse.csr_array((np.ones(n), (part.read(name)[rows], np.arange(n))), shape)[1:]
+                )
+            else:
+                blocks.append(part.design_matrix([name], rows).T)
+        if len(more := self._further(part, rows)):
+            blocks.append(np.array(more))
+        start = 0
+        for block in blocks:
+            if isinstance(block, np.ndarray) and len(self.centre) > 1:
+                block -= self.centre[start : start + len(block)]
+                block /= self.scale[start : start + len(block)]
+            start += block.shape[0]
+        return sparse.vstack(blocks, "csr") if self._wide else np.concatenate(blocks)
 
     @cached_property
     def gram(self) -> Array:
-        return np.asarray(sum((x * w) @ x.T for x, _, w in self))
+        return np.asarray(sum(cross_products(x, w) for x, _, w in self))
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return int(np.linalg.matrix_rank(self.gram, hermitian=True, rtol=_COLLINEAR))
 
@@ -68,8 +123,28 @@ def softmax(logits: Array) -> Array:
     return np.asarray(odds / odds.sum(axis=0))
 
 
-def _solved(matrix: Array, right: Any) -> Array:
-    return np.asarray(np.linalg.pinv(matrix, hermitian=True, rtol=_COLLINEAR) @ right)
+def cross_products(x: Any, weights: Array) -> Array:
+    """Of the rows of a dense or a sparse matrix."""
+    found = (x * weights) @ x.T
+    return found if isinstance(found, np.ndarray) else np.asarray(found.toarray())
+
+
+def solved(matrix: Array, right: Any) -> Array:
+    """Least-squares normal equations, which may be singular."""
+    if len(matrix) <= _LARGE:
+        return np.asarray(np.linalg.pinv(matrix, hermitian=True, rtol=_COLLINEAR) @ right)
+    from scipy.linalg import cho_factor, cho_solve
+
+    floor = 100 * _COLLINEAR * np.maximum(matrix.diagonal(), 1)
+    return np.asarray(cho_solve(cho_factor(matrix + np.diag(floor)), right))
+
+
+def natural_spline(values: Array, knots: Sequence[float]) -> Array:
+    """The curves beside the straight line: cubic between the knots, and straight beyond them."""
+    places = (np.array(knots)[:, None] - knots[0]) / (knots[-1] - knots[0])
+    cubes = np.maximum((values - knots[0]) / (knots[-1] - knots[0]) - places, 0) ** 3
+    slopes = (cubes[:-1] - cubes[-1]) / (1 - places[:-1])
+    return np.asarray(slopes[:-1] - slopes[-1])
 
 
 def least_squares(design: StandardisedDesign) -> tuple[Array, float]:
@@ -77,32 +152,73 @@ def least_squares(design: StandardisedDesign) -> tuple[Array, float]:
     gram = design.gram
     coefficients = np.zeros(len(gram))
     for _ in range(2):  # the second pass, on the residuals, wins back the digits of the first
-        coefficients += _solved(gram, sum(x @ (w * (y - coefficients @ x)) for x, y, w in design))
+        coefficients += solved(gram, sum(x @ (w * (y - coefficients @ x)) for x, y, w in design))
     squares = sum(float(w @ (y - coefficients @ x) ** 2) for x, y, w in design)
     sd = math.sqrt(squares / design.n)
     return coefficients[None], sd if sd > 1e-14 * np.abs(coefficients).sum() else 0.0
 
 
 def logistic_regression(
-    design: Iterable[Rows], outputs: int, width: int
+    design: Iterable[Rows], outputs: int, width: int, ridge: Array | None = None
 ) -> tuple[Array, float, bool]:
     """The coefficients, the log-likelihood, and whether the coefficients settled.
 
-    Newton's method, with steps halved until they help.
+    `ridge` is the precision of a normal prior on each coefficient.
     """
-    best = np.zeros((outputs, width))
+    start = np.zeros((outputs, width))
+    return (
+        _newton(design, partial(_derivatives, design), start, ridge)
+        if outputs
+        else (start, 0, True)
+    )
+
+
+def log_linear_regression(design: StandardisedDesign, power: float, ridge: Array) -> Array:
+    """The logarithm of the mean, by quasi-likelihood with a variance of mean ** power.
+
+    It is consistent whatever the true variance is (Wedderburn 1974).
+    """
+    start = np.zeros((1, len(design.scale)))
+    unit = sum(float(w @ y) for _, y, w in design) / design.n
+
+    def derivatives(coefficients: Array) -> tuple[float, Array, Array]:
+        fit, slope, curvature = 0.0, np.zeros_like(start), np.zeros((start.size, start.size))
+        for x, y, w in design:
+            logs = (coefficients[0] @ x).clip(-50, 50)
+            by_y, by_mean = y / unit * np.exp((1 - power) * logs), np.exp((2 - power) * logs)
+            first = y / unit * logs if power == 1 else by_y / (1 - power)
+            fit += w @ (first - (logs if power == 2 else by_mean / (2 - power)))
+            slope += x @ (w * (by_y - by_mean))
+            curvature += cross_products(x, w * ((power - 1) * by_y + (2 - power) * by_mean))
+        return float(fit), slope, curvature
+
+    coefficients = _newton(design, derivatives, start, ridge)[0]
+    coefficients[0, 0] += math.log(unit)
+    return coefficients
+
+
+def _newton(
+    design: Iterable[Rows],
+    derivatives: Callable[[Array], tuple[float, Array, Array]],
+    best: Array,
+    ridge: Array | None,
+) -> tuple[Array, float, bool]:
+    """With steps halved until they help."""
     n = sum(float(weights.sum()) for *_, weights in design)
-    step, best_fit = best.copy(), -math.inf
-    for _ in range(_MOST_ROUNDS if outputs else 0):
-        fit, slope, curvature = _derivatives(design, best + step)
+    prior = np.broadcast_to(0 if ridge is None else ridge, best.shape)
+    step, best_fit = np.zeros_like(best), -math.inf
+    for _ in range(_MOST_ROUNDS):
+        fit, slope, curvature = derivatives(tried := best + step)
+        fit -= float(np.sum(prior * tried**2)) / 2
         if fit < best_fit - 1e-9 * abs(best_fit):
             step /= 2
             continue
-        best, best_fit = best + step, fit
-        step = _solved(curvature, slope.ravel()).reshape(best.shape)
+        best, best_fit, slope = tried, fit, slope - prior * tried
+        step = solved(curvature + np.diag(prior.ravel()), slope.ravel()).reshape(best.shape)
         if step.ravel() @ slope.ravel() < 1e-13 * n:
             break
-    return best, best_fit if outputs else 0.0, bool(np.abs(step).max(initial=0) < 0.01)
+    likelihood = best_fit + float(np.sum(prior * best**2)) / 2
+    return best, likelihood, bool(np.abs(step).max(initial=0) < 0.01)
 
 
 def _derivatives(design: Iterable[Rows], coefficients: Array) -> tuple[float, Array, Array]:
@@ -116,5 +232,5 @@ def _derivatives(design: Iterable[Rows], coefficients: Array) -> tuple[float, Ar
             for other in range(one + 1):
                 change = w * chances[one + 1] * ((one == other) - chances[other + 1])
                 rows, columns = (slice(k * width, (k + 1) * width) for k in (one, other))
-                curvature[rows, columns] += (x * change) @ x.T
+                curvature[rows, columns] += cross_products(x, change)
     return float(fit), slope, np.tril(curvature) + np.tril(curvature, -1).T

@@ -72,6 +72,8 @@ def read_delimited(path: PathLike, wanted: Sequence[str], options: TableOptions)
     with open_text(path, options.encoding) as file:
         sample, encoding = _first_lines(file, path), file.encoding
     found = detect_dialect(sample, options.separator)
+    if not options.separator and layout.is_one_column(sample, found[0]):
+        found = "\t" if "\t" not in sample else ",", '"', None
     return _read(_Dialect(partial(open_text, path, encoding), path, *found), sample, wanted, [])
 
 

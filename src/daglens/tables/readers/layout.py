@@ -42,6 +42,12 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> tuple[int, int]:
     return scores.index(best) if scores else 0, best[0]
 
 
+def is_one_column(sample: str, separator: str) -> bool:
+    """Whether a would-be separator is only a part of some labels."""
+    marks = "".join("x" if separator in line else "-" for line in sample.splitlines() if line)
+    return bool(re.match("-+x+-+x", marks)) and marks.strip("-").count("-") > len(marks) / 5
+
+
 def further_headings(body: Sequence[Row], mark: str) -> int:
     """How many rows under the header describe the columns: questions, units, a survey's ids."""
     for at, row in enumerate(body[:2]):

@@ -8,12 +8,14 @@ from typing import Any
 from daglens._util.names import given_text
 from daglens.errors import counted, listed, printable
 from daglens.models.fitting.summary import Fit
+from daglens.models.histogram import Histogram
 from daglens.models.inference.answers import Answer, Marginals
 from daglens.models.inference.conditional_mean import LinearMean
 from daglens.models.inference.risks import RiskComparison, RiskRow
 from daglens.models.inference.steps import Steps
 from daglens.models.model import Model
-from daglens.models.regression import Regression
+from daglens.models.noise import NORMAL
+from daglens.models.regression import Curve, Product, Regression
 from daglens.models.sampling.likelihood_weighting import Estimate
 from daglens.models.values import conditions_text, value_text
 from daglens.views.text import model_independence  # noqa: F401  (the rest of this topic)
@@ -30,6 +32,8 @@ from daglens.views.text.words import (
 )
 
 _SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
+
+_MOST_TERMS = 40
 
 
 def _result(result: Any) -> list[str]:
@@ -175,7 +179,15 @@ def _mechanism(found: Model, name: str, most_rows: int = 12) -> list[str]:
                 for p, s in mechanism.terms
             ),
         ]
-        sums = [_polynomial(list(zip(row, terms, strict=True))) for row in mechanism.coefficients]
+        shapes = "".join(f" + {phrase}" for phrase in dict.fromkeys(map(_shape, mechanism.shapes)))
+        sums = [
+            _polynomial(list(zip(row[:_MOST_TERMS], terms, strict=False)))
+            for row in mechanism.coefficients
+        ]
+        sums = [text + " + ..." * (len(terms) > _MOST_TERMS) + shapes for text in sums]
+        if mechanism.noise != NORMAL:
+            spread = f"{name} is {mechanism.noise}, with dispersion {number(mechanism.sd**2)}"
+            return [paragraph(f"log of the mean of {name} = {sums[0]}; {spread}", "    ", "")]
         if mechanism.states is None:
             return [
                 paragraph(f"{name} = {sums[0]} + Normal(0, {number(mechanism.sd)})", "    ", "")
@@ -189,6 +201,12 @@ def _mechanism(found: Model, name: str, most_rows: int = 12) -> list[str]:
             )
             for state, text in zip(mechanism.states[1:], sums, strict=True)
         ]
+    if isinstance(mechanism, Histogram):
+        low, high = (
+            number(end + 0.5 * way * mechanism.whole)
+            for end, way in ((mechanism.edges[0], 1), (mechanism.edges[-1], -1))
+        )
+        return [paragraph(f"{name} is spread as in the table, from {low} to {high}", "    ", "")]
     mechanism = found.tables[name]
     chances = mechanism.probabilities.reshape(-1, len(mechanism.states))
     rows = [
@@ -198,6 +216,12 @@ def _mechanism(found: Model, name: str, most_rows: int = 12) -> list[str]:
     head = [*mechanism.parents, *(f"{name}={value_text(state)}" for state in mechanism.states)]
     title = f"P({given_text(name, ', '.join(mechanism.parents))})"
     return [printable(title), *grid([head, *rows]), *the_rest(chances, most_rows, "rows")]
+
+
+def _shape(shape: Curve | Product) -> str:
+    if isinstance(shape, Curve):
+        return f"a curve in {shown(shape.parent)}"
+    return f"a product of {shown(shape.first[0])} and {shown(shape.second[0])}"
 
 
 def _fit(found: Model, fit: Fit) -> list[list[str]]:
@@ -214,7 +238,8 @@ def _fit(found: Model, fit: Fit) -> list[list[str]]:
     notes = [*fit.notices, *(v.notice for v in fit.variables if v.notice)]
     if short := [f"{v.name} ({v.n:,})" for v in fit.variables if v.n < fit.n]:
         notes.append(f"Rows with missing values were left out for {listed(short, 8)}.")
-    title = "Never seen in the data, and so given equal probabilities:"
+    given = "equal probabilities" if fit.prior else "the probabilities of a pooled fit"
+    title = f"Never seen in the data, and so given {given}:"
     return [
         [paragraph(summary)],
         headed(title, bullets(unseen, 15)),

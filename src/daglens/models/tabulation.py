@@ -11,7 +11,7 @@ from daglens.errors import NotExactError, ParseError
 from daglens.models.language.exact import MAX_EXACT_SUPPORT, TooManyValuesError
 from daglens.models.linear_forms import LinearForm
 from daglens.models.mechanism import Evaluation, Mechanism, Outcomes, ProbabilityTable, States
-from daglens.models.values import snapped
+from daglens.models.values import NearOne, snapped
 
 MAX_ROWS = 20_000
 _MOST_CELLS = 4_000_000
@@ -54,9 +54,8 @@ def tabulate(
     state_of: dict[Any, Any] = {}
     for value in mechanism.states or sorted(set().union(*rows)):
         last = next(reversed(state_of.values()), value)
-        state_of[value] = (
-            snapped(value, last) if evaluation.rounded and not mechanism.states else value
-        )
+        is_merged = evaluation.rounded and not mechanism.states
+        state_of[value] = _merged(value, last) if is_merged else value
     states = tuple(dict.fromkeys(state_of.values()))
     if len(states) > MAX_EXACT_SUPPORT or len(states) * count > _MOST_CELLS:
         raise TooManyValuesError(f"its table would have {len(states) * count:,} cells")
@@ -70,3 +69,10 @@ def tabulate(
     table = ProbabilityTable(states, cells.reshape(*map(len, parent_states), -1), mechanism.parents)
     table.parent_states, table.rounded = parent_states, evaluation.rounded
     return table, faults
+
+
+def _merged(value: Any, last: Any) -> Any:
+    """`last` if the two differ only by rounding. A chance near 1 must stay apart from 1 itself."""
+    if isinstance(value, NearOne) != isinstance(last, NearOne):
+        return value
+    return snapped(value, last)

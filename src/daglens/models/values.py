@@ -29,6 +29,7 @@ RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda value, options: sum(value == option for option in options) > 0,
 }
 RELATION_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
+_YES = ("1", "yes", "true", "present")
 _NUMERAL = re.compile(
     r"[-+]?((\d{1,300}\.?\d{0,300}|\.\d{1,300})([eE][-+]?\d{1,3})?|\d{1,300}/0*[1-9]\d{0,300})"
 )
@@ -45,10 +46,60 @@ Condition = Value | Range
 Conditions = Mapping[str, Condition]
 
 
+class Traced(float):
+    """An irrational result that remembers how it arose, for `language.precision`."""
+
+    __slots__ = ("arguments", "operation", "steps")
+    operation: str
+    arguments: tuple[Number, ...]
+    steps: int  # how many operations lead to it
+
+
+class NearOne(Traced):
+    """It is 1 less its `complement`, which has the digits that the float has lost."""
+
+    complement: float
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, NearOne) and self.complement == other.complement
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.complement)
+
+    def __lt__(self, other: Any) -> Any:
+        return self.complement > complement(other)
+
+    def __le__(self, other: Any) -> Any:
+        return self.complement >= complement(other)
+
+    def __gt__(self, other: Any) -> Any:
+        return self.complement < complement(other)
+
+    def __ge__(self, other: Any) -> Any:
+        return self.complement <= complement(other)
+
+    def __repr__(self) -> str:
+        if abs(self.complement) > ROUNDING:
+            return float.__repr__(self)
+        return f"1 {'-' if self.complement > 0 else '+'} {abs(self.complement):.6g}"
+
+
+def complement(chance: Any) -> Any:
+    """1 - `chance`, with all its digits."""
+    return chance.complement if isinstance(chance, NearOne) else 1 - chance
+
+
 def snapped(value: Any, target: Any) -> Any:
     """`target` where a float differs from it only by rounding, as 0.1 * 3 does from 0.3."""
     if hasattr(value, "shape") or hasattr(target, "shape"):
         return np.where(abs(value - target) <= ROUNDING * abs(target), target, value)
+    if type(value) is type(target) is NearOne:
+        return (
+            target if math.isclose(value.complement, target.complement, rel_tol=ROUNDING) else value
+        )
     rounded = isinstance(value, float) or isinstance(target, float)
     return target if rounded and math.isclose(value, target, rel_tol=ROUNDING) else value
 
@@ -110,6 +161,13 @@ def find_state(states: Sequence[Value], value: object) -> Value | None:
         if len(found := list(filter(matches, states))) == 1:
             return found[0]
     return None
+
+
+def yes_state(states: Sequence[Value]) -> Value | None:
+    """The state that means "yes", of a variable with two."""
+    found = [state for state in states if str(state).casefold() in _YES]
+    is_clear = len(states) == 2 and len(found) == 1 and 2 not in states and "2" not in states
+    return found[0] if is_clear else None
 
 
 def value_text(value: Value) -> str:

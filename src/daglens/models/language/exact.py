@@ -12,10 +12,11 @@ from typing import Any
 from daglens.errors import NotExactError
 from daglens.models.language.families import FAMILIES
 from daglens.models.language.operators import MAX_DIGITS, OPERATORS, TOO_LARGE, Rule
+from daglens.models.language.precision import refined
 from daglens.models.language.syntax import DRAW, IF, NAME, NUMBER, ExpressionError, Node
 from daglens.models.linear_forms import Linear, LinearForm, plus
 from daglens.models.mechanism import Evaluation, Outcomes
-from daglens.models.values import ROUNDING, Number, divided, snapped, value_text, whole_if_possible
+from daglens.models.values import Number, divided, value_text, whole_if_possible
 
 MAX_EXACT_SUPPORT = 20_000
 _MOST_BITS = MAX_DIGITS * math.log2(10)
@@ -94,8 +95,8 @@ def applied(node: Node, arguments: Sequence[Any]) -> Linear:
     require(operator.rules, arguments, node)
     try:
         value: Number = whole_if_possible(operator.exact(*arguments))
-        if type(value) is float and math.isfinite(value):
-            value = _without_dust(value, arguments if node.name == "+" else ())
+        if isinstance(value, float) and math.isfinite(value):
+            value = refined(value, node.name, arguments)
         if math.fabs(value) < 1e150 and value.as_integer_ratio()[1].bit_length() < _MOST_BITS:
             return value
     except OverflowError:
@@ -103,13 +104,6 @@ def applied(node: Node, arguments: Sequence[Any]) -> Linear:
     except ExpressionError as fault:
         raise ExpressionError(fault.problem, node.offset) from None
     raise ExpressionError(TOO_LARGE, node.offset)
-
-
-def _without_dust(value: float, terms: Sequence[Number]) -> float:
-    """sqrt(2)^2 is 2, and a sum that all but cancels is 0."""
-    if any(abs(value) <= ROUNDING * math.fabs(term) for term in terms):
-        return 0.0
-    return float(snapped(value, float(f"{value:.8g}")))
 
 
 def _applied_to_forms(node: Node, first: Any, second: Any = None) -> Linear:

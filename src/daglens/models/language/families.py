@@ -11,7 +11,7 @@ import numpy as np
 
 from daglens.models.language.operators import Rule
 from daglens.models.linear_forms import NoiseTerm
-from daglens.models.values import Number, divided
+from daglens.models.values import NearOne, Number, Traced, complement, divided
 
 MAX_SUPPORT = 1_000_000
 
@@ -53,10 +53,16 @@ def _bits(number: Number) -> int:
 
 
 def _binomial_outcomes(n: Number, p: Number) -> Iterable[tuple[Number, Number]]:
-    trials, ways, chance = int(n), 1, Fraction(p)
+    trials, ways = int(n), 1
+    chance = 1 - Fraction(p.complement) if isinstance(p, NearOne) else Fraction(p)
     for k in range(trials + 1):
         yield k, type(p + Fraction(0))(ways * chance**k * (1 - chance) ** (trials - k))
         ways = ways * (trials - k) // (k + 1)
+
+
+def _square(sd: Number) -> Number:
+    """`Normal(0, sqrt(2))` has a variance of exactly 2."""
+    return sd.arguments[0] if isinstance(sd, Traced) and sd.operation == "sqrt" else sd * sd
 
 
 def _draw_normal(random: np.random.Generator, rows: int, mean: Any, sd: Any) -> Any:
@@ -73,10 +79,10 @@ FAMILIES = {
     "Bernoulli": Family(
         ("p",),
         ((_is_probability, "the probability {0} is outside [0, 1]"),),
-        lambda p: _categorical_noise(1 - p, p),
+        lambda p: _categorical_noise(complement(p), p),
         lambda random, rows, p: random.random(rows) < p,
         lambda p: 2,
-        lambda p: [(0, 1 - p), (1, p)],
+        lambda p: [(0, complement(p)), (1, p)],
     ),
     "Categorical": Family(
         (),
@@ -96,9 +102,11 @@ FAMILIES = {
             (lambda n, p: n <= MAX_SUPPORT, _SUPPORT),
             (lambda n, p: _is_probability(p), "the probability {1} is outside [0, 1]"),
         ),
-        lambda n, p: NoiseTerm("binom", (n, p), n * p, n * p * (1 - p)),
+        lambda n, p: NoiseTerm("binom", (n, p), n * p, n * p * complement(p)),
         lambda random, rows, n, p: random.binomial(np.int64(n), p, rows),
-        lambda n, p: (n + 1) * max(1, n * _bits(p) // 2_000),  # its fractions grow with n
+        lambda n, p: (
+            (n + 1) * max(1, n * max(_bits(p), _bits(complement(p))) // 2_000)
+        ),  # its fractions grow with n
         _binomial_outcomes,
     ),
     "DiscreteUniform": Family(
@@ -124,7 +132,7 @@ FAMILIES = {
     "Normal": Family(
         ("mean", "standard deviation"),
         ((lambda mean, sd: sd >= 0, "the standard deviation {1} is negative"),),
-        lambda mean, sd: NoiseTerm("norm", (mean, sd), mean, getattr(sd, "square", sd * sd)),
+        lambda mean, sd: NoiseTerm("norm", (mean, sd), mean, _square(sd)),
         _draw_normal,
         whole=False,
     ),

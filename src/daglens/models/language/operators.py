@@ -29,19 +29,6 @@ class Operator:
     rules: tuple[Rule, ...] = ()
 
 
-class _SquareRoot(float):
-    """It remembers its square, so that `Normal(0, sqrt(2))` has a variance of exactly 2."""
-
-    square: Number
-
-
-def _square_root(number: Number) -> Number:
-    if isinstance(root := _root(number, 2), float):
-        root = _SquareRoot(root)
-        root.square = number
-    return root
-
-
 def _root(number: Number, degree: int) -> Number:
     """A fraction, where the root is one."""
     if not isinstance(number, float) and max(number.as_integer_ratio()) < 1e30:
@@ -125,7 +112,9 @@ FUNCTIONS = {
         _irrational(log_of, 1, 0), np.log, rules=((lambda x: x > 0, "{0} has no logarithm"),)
     ),
     "logistic": Operator(_irrational(lambda x: _logistic(float(x)), 0, Fraction(1, 2)), _logistic),
-    "sqrt": Operator(_square_root, np.sqrt, rules=((lambda x: x >= 0, "{0} has no real root"),)),
+    "sqrt": Operator(
+        lambda x: _root(x, 2), np.sqrt, rules=((lambda x: x >= 0, "{0} has no real root"),)
+    ),
     "sin": Operator(_irrational(math.sin, 0, 0), np.sin),
     "cos": Operator(_irrational(math.cos, 0, 1), np.cos),
     "abs": Operator(abs, np.abs, 1, LIKE_ARGUMENTS),

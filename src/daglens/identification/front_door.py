@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
+from daglens._util.lazy import LazyList, LazySearch
 from daglens._util.names import Names
 from daglens.graphs.graph import Graph
 from daglens.graphs.separation.d_separation import d_connected
@@ -14,7 +15,7 @@ def front_door_sets(
     exposure: Names | None = None,
     outcome: Names | None = None,
     measured: Names | None = None,
-) -> Iterator[frozenset[str]]:
+) -> LazyList[frozenset[str]]:
     """The minimal sets of mediators that meet Pearl's front-door criterion, lazily.
 
     Such a set lies on every causal path, has no open back-door path from the exposure, and none to
@@ -33,7 +34,7 @@ def front_door_sets(
 
     Returns
     -------
-    iterator of frozenset
+    lazy list of frozenset
         Empty if the graph has a selected variable.
 
     Raises
@@ -53,7 +54,8 @@ def front_door_sets(
     ----------
     Pearl (2009), Causality, 2nd edition, section 3.3.2.
     """
-    return filter(None, search_front_doors(Effect.of(g, exposure, outcome, TOTAL, measured)))
+    asked = Effect.of(g, exposure, outcome, TOTAL, measured)
+    return LazySearch(lambda: filter(None, search_front_doors(asked)))
 
 
 def search_front_doors(effect: Effect) -> Iterator[frozenset[str] | None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from daglens._util.display import Displayable
+from daglens._util.lazy import LazyList, LazySearch
 from daglens._util.names import Names
 from daglens.errors import DaglensError
 from daglens.graphs.graph import Graph
@@ -26,7 +27,7 @@ def instruments(
     outcome: Names | None = None,
     effect: str = TOTAL,
     measured: Names | None = None,
-) -> Iterator[Instrument]:
+) -> LazyList[Instrument]:
     """Each variable that is an instrument alone, or given some ancestors of it or of the outcome.
 
     If any variable is an instrument given any set, one is found. Using one needs more than the
@@ -47,7 +48,7 @@ def instruments(
 
     Returns
     -------
-    iterator of Instrument
+    lazy list of Instrument
         Each has its `variable`, and the set that must be `given`.
 
     Raises
@@ -71,7 +72,7 @@ def instruments(
     asked = Effect.of(g, exposure, outcome, effect, measured)
     if len(asked.exposure) > 1 or len(asked.outcome) > 1:
         raise DaglensError("Instruments are found for one exposure and one outcome at a time.")
-    return search_instruments(asked)
+    return LazySearch(lambda: search_instruments(asked))
 
 
 def search_instruments(effect: Effect) -> Iterator[Instrument]:

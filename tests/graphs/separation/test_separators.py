@@ -72,7 +72,7 @@ def test_a_collider_that_must_be_opened_is_named():
 def test_listing_is_lazy(kind):
     graph = dl.parse_graph(" ".join(f"x -> a{n} -> b{n} -> y" for n in range(60)))
     found = dl.separators(graph, "x", "y", kind)
-    assert len(once_each([*islice(found, 10), next(found)])) == 11
+    assert len(once_each([*islice(found, 11)])) == 11
     assert "more" in str(found)
 
 

@@ -1,6 +1,6 @@
 """The independences that a diagram implies among its observed variables."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.display import Displayable
+from daglens._util.lazy import LazySearch
 from daglens._util.threads import in_threads
 from daglens.errors import LimitError, require_choice
 from daglens.graphs.explicit import explicit
@@ -22,14 +23,6 @@ from daglens.statement import Statement
 
 MAX_PAIRWISE_VARIABLES = 5_000
 _PAIRS_PER_TASK = 4_096
-
-
-@dataclass(frozen=True)
-class _Lazy:
-    make: Callable[[], Iterator[Statement]]
-
-    def __iter__(self) -> Iterator[Statement]:
-        return self.make()
 
 
 @dataclass(frozen=True, repr=False)
@@ -112,7 +105,7 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
         return Implications(g, kind, vanishing_tetrads(g), ())
     untestable = _untestable(g)
     if kind == "minimal":
-        return Implications(g, kind, _Lazy(lambda: _minimal(g, set(untestable))), untestable)
+        return Implications(g, kind, LazySearch(lambda: _minimal(g, set(untestable))), untestable)
     whole = explicit(g)
     return Implications(
         g, kind, tuple(_local(whole.packed)), untestable, tuple(sorted(whole.latent))

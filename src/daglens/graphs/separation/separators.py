@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from daglens._util.display import Displayable
+from daglens._util.lazy import LazyList
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import listed, require_choice
 from daglens.graphs.graph import Graph
@@ -20,21 +21,8 @@ _LISTINGS = {
 }
 
 
-class LazySets(Displayable, Iterator[frozenset[str]]):
-    """An iterator of sets, true if any exists. Printing it, or `first`, uses none of them up."""
-
-    def _listing(self) -> Iterator[frozenset[str]]:
-        raise NotImplementedError
-
-    def __next__(self) -> frozenset[str]:
-        state = vars(self)
-        if "_cursor" not in state:
-            state["_cursor"] = self._listing()
-        found: frozenset[str] = next(state["_cursor"])
-        return found
-
-    def __bool__(self) -> bool:
-        return next(self._listing(), None) is not None
+class LazySets(Displayable, LazyList[frozenset[str]]):
+    """Sets, found as they are read. Printing them, a loop or `first` uses none of them up."""
 
     def first(self, limit: int | None) -> tuple[list[frozenset[str]], bool]:
         """The first sets, smaller ones in front, and whether there are more."""
@@ -97,7 +85,7 @@ def separators(
     Returns
     -------
     Separators
-        A lazy iterator of sets. Where none exists it is false, and has a `reason`.
+        A lazy list of sets. Where none exists it is false, and has a `reason`.
 
     Raises
     ------

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 
 from daglens.errors import NotExactError, listed
 from daglens.models.inference.conditions import ConditionedModel
-from daglens.models.inference.elimination import Elimination
 from daglens.models.inference.mixture import Component, components
+from daglens.models.inference.possibility import require_possible
 from daglens.models.inference.solving import irrelevant_mechanisms
 from daglens.models.linear_forms import (
     LinearForm,
@@ -72,8 +72,8 @@ def _with_inputs_set(
     points = {n: value for n, value in conditioned.given.items() if not isinstance(value, Range)}
     as_if_set = irrelevant_mechanisms(model, [*names, *points], [y, *conditioned.given])
     settled = {name: value for name, value in points.items() if name in as_if_set}
-    if finite := {name: value for name, value in settled.items() if name in model.finite}:
-        Elimination(ConditionedModel(model, dict(finite), {})).run(())  # it must be possible
+    if settled:
+        require_possible(model, settled, {})
     inputs = [name for name in names if name in as_if_set]
     return model.intervened(settled).replaced(dict.fromkeys(inputs, _AnyValue())), inputs
 

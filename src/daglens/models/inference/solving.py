@@ -1,17 +1,15 @@
 """Chooses how a query is answered."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
 
-from daglens.errors import NotExactError
 from daglens.kernels.models.ordering import ASKED, SEEN
 from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.elimination import Elimination
-from daglens.models.inference.mixture import Mixture, components
-from daglens.models.mechanism import Evaluation
+from daglens.models.inference.mixture import Mixture
+from daglens.models.inference.possibility import require_possible
 from daglens.models.model import Model
 from daglens.models.values import Conditions, Number, Range
 
@@ -67,15 +65,6 @@ def simplified(conditioned: ConditionedModel, names: Collection[str]) -> Conditi
     }
     if not idle:
         return conditioned
-    for name, value in idle.items():
-        if name in model.states and value not in model.states[name]:
-            raise ConditionedModel(model, {name: value}, conditioned.do).impossible(
-                lambda p: not p.given
-            )
-    for part in [idle, *({name: value} for name, value in idle.items())]:
-        with suppress(NotExactError):
-            components(ConditionedModel(model, part, conditioned.do), (), Evaluation())
-            if part is idle:
-                break
+    require_possible(model, idle, conditioned.do)
     rest = {name: condition for name, condition in given.items() if name not in idle}
     return ConditionedModel(model.intervened(idle), rest, conditioned.do | idle)

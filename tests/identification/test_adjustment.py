@@ -1,3 +1,4 @@
+import json
 from itertools import islice
 
 import numpy as np
@@ -144,3 +145,36 @@ def test_a_billion_adjustment_sets():
 
 def test_a_missing_mark_is_named():
     assert "[outcome]" in error_from(dl.adjustment_sets, dl.parse_graph("x [exposure] x -> y"))
+
+
+def test_a_set_says_whose_effect_it_gives(run):
+    graph = "drug -> cure <- age -> enrolled; enrolled [selected]"
+    text = " ".join(run("adjust", graph, "drug", "cure", "--given", "").out.split())
+    assert "VALID: adjusting for nothing gives the total effect of drug on cure, in rows" in text
+    assert "the population's may differ" in text
+    assert "For the population's effect, adjust for age" in text
+    found = json.loads(
+        run("adjust", graph, "drug", "cure", "--kind", "all", "-g", "", "--json").out
+    )
+    assert (found["sets"], found["whose"]) == ([[], ["age"]], ["selected", "reweighted"])
+    assert found["check"]["whose"] == "selected"
+    refused = run("adjust", graph, "drug", "cure", "--given", "", "--population").out
+    assert refused.startswith("NOT VALID")
+    assert "enrolled <- age -> cure" in refused
+    assert "Adding age would make it valid" in refused
+    hidden = dl.adjustment_sets(dl.parse_graph(f"{graph}; age [latent]"), "drug", "cure")
+    assert "No set gives the population's effect" in hidden.notes[0]
+
+
+@pytest.mark.parametrize(
+    "ask", [dl.adjustment_sets, dl.separators, dl.instruments, dl.front_door_sets]
+)
+def test_a_lazy_list_can_be_read_again(ask):
+    graph = dl.parse_graph("i -> x -> m -> n -> y; j -> x <- a -> b -> y")
+    found = ask(graph, "x", "y")
+    whole = list(found)
+    assert len(whole) > 1
+    assert [next(found) for _ in whole] == whole == list(found)
+    assert next(found, None) is None
+    assert found
+    assert not ask(dl.parse_graph("x -> y; x <-> y"), "x", "y")

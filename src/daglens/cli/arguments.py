@@ -29,6 +29,9 @@ ModelArgument = Annotated[
         help='A file (BIF, XMLBIF, NET, JSON, text), or the text: "A <- Bernoulli(1/2)".',
     ),
 ]
+PopulationFlag = Annotated[
+    bool, typer.Option("--population", help="The whole population, and not only the selected rows.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 XArgument = Annotated[
     str | None,

@@ -29,6 +29,7 @@ class Factorization(Displayable):
     text: str
     latex: str
     hidden: tuple[str, ...]  # latents and `<->`, which count as variables here
+    selected: tuple[str, ...] = ()  # the product is the population's, before these select
 
 
 def factorize(
@@ -88,6 +89,7 @@ def factorize(
         " ".join(f"P({given_text(f.variable, ','.join(f.parents), '|')})" for f in factors),
         r"\,".join(map(_latex_factor, factors)),
         tuple(sorted(whole.latent)),
+        tuple(sorted(g.selected)),
     )
 
 

@@ -1,7 +1,7 @@
 """What to adjust for, and why a set will or will not do. `effect` has the criterion."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -15,6 +15,7 @@ from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.graphs.separation.separators import LazySets, why_unclosable
 from daglens.identification.alternatives import Alternatives, alternatives
 from daglens.identification.effect import DIRECT, TOTAL, Effect
+from daglens.identification.recovery import MEANINGS, REWEIGHTED, SELECTED, whose_effect
 
 _MOST_PATHS = 20
 
@@ -41,11 +42,11 @@ class AdjustmentSets(LazySets):
         """Add every usable variable that is independent of the exposure given the ancestral set,
         then keep the minimal separator nearest the outcome.
         """
-        effect, backdoor = self.effect, self.effect.backdoor_graph
+        backdoor, sources, outcome = self.effect.separation
         given = self._search.ancestral_set()
-        related = d_connected(backdoor, effect.exposure, given)
-        given |= self._search.usable() - related - backdoor.descendants(effect.outcome)
-        nearest = given & d_connected(backdoor, effect.outcome, given)
+        related = d_connected(backdoor, sources, given)
+        given |= self._search.usable() - related - backdoor.descendants(outcome)
+        nearest = given & d_connected(backdoor, outcome, given)
         return self.include | (nearest - backdoor.selected)
 
     @property
@@ -87,13 +88,21 @@ class AdjustmentSets(LazySets):
             else frozenset()
         )
 
+    def whose(self, given: Names) -> str | None:
+        """Whose effect one of these sets gives; None if no variable is selected.
+
+        "selected" is the selected rows' only. "reweighted" is the population's too, once the set's
+        distribution there is known. "both" needs nothing from outside the sample.
+        """
+        return whose_effect(self.effect, name_set(given))
+
     def alternatives(self, limit: int = 20) -> Alternatives:
         """Instruments and front-door sets for the same effect."""
         return alternatives(self.effect, limit)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return _notes(self.effect)
+        return _notes(self.effect) + (_population_note(self.effect, self.include) if self else ())
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,6 +122,8 @@ class AdjustmentCheck(Displayable):
     remedies: frozenset[str]  # adding any one of these makes the set valid
     notes: tuple[str, ...]
     graph: Graph
+    whose: str | None = None  # for a valid set, as `AdjustmentSets.whose`
+    population: bool = False  # whether the population's effect was asked for
 
     def __bool__(self) -> bool:
         return self.valid
@@ -126,10 +137,13 @@ def adjustment_sets(
     effect: str = TOTAL,
     include: Names = (),
     measured: Names | None = None,
+    *,
+    population: bool = False,
 ) -> AdjustmentSets:
     """The sets to adjust for. The graph's adjusted marks play no part.
 
-    For each, P(y | do(x)) is the sum over z of P(y | x, z) P(z).
+    For each, P(y | do(x)) is the sum over z of P(y | x, z) P(z). With a selected variable that
+    is the effect in the selected rows, and `whose` says if a set gives the population's too.
 
     Parameters
     ----------
@@ -147,11 +161,13 @@ def adjustment_sets(
         Variables that each set must have.
     measured
         The only variables that may be used; by default all that are not latent.
+    population
+        Ask for the whole population's effect, from the selected rows, and not for their own.
 
     Returns
     -------
     AdjustmentSets
-        A lazy iterator of sets. Where none exists it is false, and has a `reason`.
+        A lazy list of sets. Where none exists it is false, and has a `reason`.
 
     Raises
     ------
@@ -174,9 +190,11 @@ def adjustment_sets(
         causal effects.
     Henckel, Perković and Maathuis (2022), Graphical criteria for efficient total effect estimation
         via adjustment in causal linear models.
+    Correa, Tian and Bareinboim (2018), Generalized adjustment under confounding and selection
+        biases.
     """
     require_choice("kind", kind, ["minimal", "all", "optimal"])
-    asked = Effect.of(g, exposure, outcome, effect, measured)
+    asked = Effect.of(g, exposure, outcome, effect, measured, population)
     required = _conditions(asked, include, "include") - g.selected
     violators = asked.forbidden_selection + sorted(required & asked.barred)
     return AdjustmentSets(asked, kind, required, asked.separator_search(required), violators)
@@ -188,6 +206,8 @@ def check_adjustment(
     outcome: Names | None = None,
     given: Names | None = None,
     effect: str = TOTAL,
+    *,
+    population: bool = False,
 ) -> AdjustmentCheck:
     """Whether adjusting for a set gives the effect.
 
@@ -203,11 +223,14 @@ def check_adjustment(
         The set; by default the variables marked adjusted.
     effect
         "total", or "direct", which assumes linear effects.
+    population
+        Ask for the whole population's effect, from the selected rows, and not for their own.
 
     Returns
     -------
     AdjustmentCheck
-        True if it does, with the reason, any open paths, and what adding would mend.
+        True if it does, with the reason, any open paths, and what adding would mend. With a
+        selected variable, `whose` says whose effect it gives.
 
     Raises
     ------
@@ -227,11 +250,11 @@ def check_adjustment(
     Shpitser, VanderWeele and Robins (2010), On the validity of covariate adjustment for estimating
         causal effects.
     """
-    asked = Effect.of(g, exposure, outcome, effect)
+    asked = Effect.of(g, exposure, outcome, effect, population=population)
     marked = g.adjusted - asked.exposure - asked.outcome
     conditions = _conditions(asked, marked if given is None else given, "given")
     violators = asked.forbidden_selection + sorted((conditions - g.selected) & asked.barred)
-    finder = PathFinder.between(asked.backdoor_graph, asked.exposure, asked.outcome, conditions)
+    finder = PathFinder.between(*asked.separation, conditions - g.selected)
     paths = tuple(islice(finder.open_paths(), _MOST_PATHS))
     faults = [_why_barred(asked, violators)] if violators else []
     if paths:
@@ -249,24 +272,28 @@ def check_adjustment(
     harmless = (
         "no descendant of the outcome" if effect == DIRECT else "no mediator or descendant of one"
     )
+    closed = "other" if effect == DIRECT else "non-causal"
+    merits, whose = f"It closes every {closed} path, and has {harmless}.", None
+    if not faults and (whose := whose_effect(asked, conditions)):
+        merits += f" It gives {MEANINGS[whose]}."
+    if whose == SELECTED:
+        notes += _population_note(asked, frozenset())
     return AdjustmentCheck(
         asked.exposure,
         asked.outcome,
         conditions,
         effect,
         valid=not faults,
-        reason=" ".join(faults)
-        or (
-            f"It closes every {'other' if effect == DIRECT else 'non-causal'} path, and has "
-            f"{harmless}."
-        ),
+        reason=" ".join(faults) or merits,
         forbidden=tuple(violators),
         open_paths=paths,
-        remedies=_additions(asked, conditions, paths[0])
+        remedies=_additions(asked, conditions - g.selected, paths[0])
         if paths and not violators
         else frozenset(),
         notes=notes,
         graph=g,
+        whose=whose,
+        population=asked.population,
     )
 
 
@@ -290,11 +317,7 @@ def _additions(effect: Effect, given: frozenset[str], path: Path) -> frozenset[s
     """A variable that makes the set valid must block `path`, so only its nodes are tried."""
     inner = zip(path.nodes[1:], path.roles, strict=False)
     blockers = frozenset(name for name, role in inner if role != COLLIDER) - effect.barred
-    return frozenset(
-        name
-        for name in blockers
-        if d_separated(effect.backdoor_graph, effect.exposure, effect.outcome, given | {name})
-    )
+    return frozenset(name for name in blockers if d_separated(*effect.separation, given | {name}))
 
 
 def _notes(effect: Effect) -> tuple[str, ...]:
@@ -308,10 +331,23 @@ def _notes(effect: Effect) -> tuple[str, ...]:
             "No causal path leads from the exposure to the outcome: the diagram says that the "
             "effect is zero."
         )
-    if effect.graph.selected and not effect.forbidden_selection:
-        notes.append(
-            f"The rows are selected on {listed(sorted(effect.graph.selected))}. Adjusting gives "
-            "the effect within each stratum of the selected rows. The population's average effect "
-            "also needs the distribution of the adjusted variables from outside the sample."
-        )
     return tuple(notes)
+
+
+def _population_note(effect: Effect, include: frozenset[str]) -> tuple[str, ...]:
+    """A set for the population's effect, or why there is none, where the rows are selected."""
+    if not effect.graph.selected or effect.population or effect.kind == DIRECT:
+        return ()
+    search = replace(effect, population=True).separator_search(include)
+    if (found := search.nearest()) is None:
+        why = why_unclosable(effect.graph, search.obstacle(), include, effect.why_barred)
+        return (f"No set gives the population's effect. {why}",)
+    if not found:
+        return ("The population's effect needs no adjustment.",)
+    shares = (
+        ", with shares from outside the sample" if whose_effect(effect, found) == REWEIGHTED else ""
+    )
+    return (
+        f"For the population's effect, adjust for {listed(sorted(found))}{shares}. --population "
+        "(population=True in Python) lists such sets.",
+    )

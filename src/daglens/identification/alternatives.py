@@ -24,7 +24,7 @@ class Alternatives:
 
 def alternatives(effect: Effect, limit: int) -> Alternatives:
     applies = {
-        INSTRUMENT: len(effect.exposure) == len(effect.outcome) == 1,
+        INSTRUMENT: len(effect.exposure) == len(effect.outcome) == 1 and not effect.population,
         FRONT_DOOR_SET: effect.kind == TOTAL and not effect.graph.selected,
     }
     instruments = search_instruments(effect) if applies[INSTRUMENT] else iter(())

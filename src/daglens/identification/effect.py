@@ -7,6 +7,7 @@ path is removed. The single-door criterion for direct effects has the same shape
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, require_choice
@@ -28,6 +29,7 @@ class Effect:
     causal: frozenset[str]  # the variables after the exposure on the paths whose effect is wanted
     forbidden: frozenset[str]
     backdoor_graph: Graph  # in it, only the paths that must be closed join the two ends
+    population: bool = False  # whether the population's effect is wanted, from the selected rows
 
     @classmethod
     def of(
@@ -37,6 +39,7 @@ class Effect:
         outcome: Names | None,
         kind: str = TOTAL,
         measured: Names | None = None,
+        population: bool = False,
     ) -> "Effect":
         """The graph's marks stand in for an exposure or outcome of None."""
         require_graph(g)
@@ -55,7 +58,24 @@ class Effect:
             unmeasured |= frozenset(g.nodes) - measured
         causal = y if kind == DIRECT else (g.descendants(x) & g.ancestors(y, avoiding=x)) - x
         forbidden, backdoor_graph = g.descendants(causal), g.without_arrows(x, causal)
-        return cls(g, x, y, kind, unmeasured - g.selected, causal, forbidden, backdoor_graph)
+        unmeasured -= g.selected
+        population = population and bool(g.selected)
+        return cls(g, x, y, kind, unmeasured, causal, forbidden, backdoor_graph, population)
+
+    @cached_property
+    def backdoor_graph_of_population(self) -> Graph:
+        return self.backdoor_graph.replace(selected=())
+
+    @property
+    def separation(self) -> tuple[Graph, frozenset[str], frozenset[str]]:
+        """A graph, and the two sets that an adjustment set must separate in it.
+
+        The population's effect needs the outcome separated from the selection too: see `recovery`.
+        """
+        if self.population and self.kind == TOTAL:
+            sources = self.exposure | self.graph.selected
+            return self.backdoor_graph_of_population, sources, self.outcome
+        return self.backdoor_graph, self.exposure, self.outcome
 
     @property
     def barred(self) -> frozenset[str]:
@@ -69,9 +89,7 @@ class Effect:
 
     def separator_search(self, include: frozenset[str] = frozenset()) -> SeparatorSearch:
         """Its separators are the adjustment sets."""
-        return SeparatorSearch.between(
-            self.backdoor_graph, self.exposure, self.outcome, include, self.barred
-        )
+        return SeparatorSearch.between(*self.separation, include, self.barred)
 
     def why_barred(self, name: str) -> str:
         """Completes a sentence on why a variable cannot be adjusted for."""

@@ -98,10 +98,8 @@ def _reversible(graph: Graph) -> dict[str, Any]:
     loose = set(found.undirected)
     return {
         "arrows": [edge for edge in graph.edges if (min(edge), max(edge)) in loose],
-        "note": f"{graph_text.large(found.size)} diagrams imply the same independences. "
-        "No table can tell which way these arrows point."
-        if loose
-        else "No other diagram implies the same independences.",
+        "note": graph_text.class_sentence(found)
+        + (" No table can tell which way these arrows point." if loose else ""),
         "code": about_graph(graph, call("equivalence_class", "g"), "equivalents"),
     }
 

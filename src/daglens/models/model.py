@@ -127,6 +127,15 @@ class Model(Displayable):
         """The DAG of the mechanisms: noise terms are variables, and a set one has no parents."""
         return Graph(_arrows(self.mechanisms), self.mechanisms, selected=self.graph.selected)
 
+    @cached_property
+    def without_selection(self) -> "Model":
+        """The whole population, in which a selected variable is one like any other."""
+        if not self.graph.selected:
+            return self
+        model = self.replaced({})
+        model.graph, model.fit = self.graph.replace(selected=()), self.fit
+        return model
+
     def ancestors(self, names: Collection[str]) -> list[str]:
         """With the names themselves and any noise terms; parents come before children."""
         found = self.graph_with_noise.ancestors(names)

@@ -1,5 +1,5 @@
 import random
-from itertools import combinations, islice, pairwise
+from itertools import combinations, islice, pairwise, permutations
 
 import daglens as dl
 
@@ -74,3 +74,54 @@ def test_hidden_nodes_are_explicit_and_said_to_be():
     assert '"c"' in error_from(
         dl.equivalent, dl.parse_graph("a -> b"), dl.parse_graph("a -> b -> c")
     )
+
+
+def independences_among_selected(graph):
+    pairs = combinations(sorted(graph.observed), 2)
+    return frozenset((x, y, z) for x, y in pairs for z in oracles.separators(graph, {x}, {y}))
+
+
+def test_equivalence_among_the_selected_rows_agrees_with_listing_every_independence():
+    dags = {e for order in permutations("abcd") for e in oracles.subsets(combinations(order, 2))}
+    plain = {edges: independences_among_selected(dl.Graph(edges, [*"abcd"])) for edges in dags}
+    graphs, sizes = [], set()
+    for seed in range(150):
+        drawn = oracles.random_graph(seed, 6, hidden=False)
+        new = dict(zip(sorted(drawn.nodes), "abcdst", strict=True))
+        graph = dl.Graph(
+            [(new[a], new[b]) for a, b in drawn.edges], [*"abcdst"], selected=["s", "t"]
+        )
+        implied = independences_among_selected(graph)
+        found = dl.equivalence_class(graph)
+        expected = {edges for edges, own in plain.items() if own == implied}
+        assert {frozenset(member.edges) for member in found} == expected
+        assert found.size == len(expected)
+        assert not expected or set(found.directed) == frozenset.intersection(*expected)
+        graphs.append((graph, implied))
+        sizes.add(found.size)
+    assert len(sizes) > 5
+    verdicts = set()
+    for (first, one), (second, other) in combinations(graphs[:70], 2):
+        verdicts.add(bool(verdict := dl.equivalent(first, second)))
+        assert bool(verdict) == (one == other)
+        if not verdict:
+            told = (*verdict.statement.x, *verdict.statement.y, verdict.statement.given)
+            assert told in (one - other if verdict.holds_in == "first" else other - one)
+    assert verdicts == {True, False}
+
+
+def test_a_selection_mark_changes_what_is_equivalent(run):
+    plain, marked = "flu -> ward <- sprain", "flu -> ward <- sprain; ward [selected]"
+    assert "only the first diagram implies flu _||_ sprain" in run("equivalents", plain, marked).out
+    assert run("equivalents", plain, marked, "--population").out.startswith("Equivalent")
+    graph = dl.parse_graph(marked)
+    assert dl.equivalent(graph, dl.parse_graph("sprain -> flu"))
+    assert dl.equivalence_class(graph).undirected == (("flu", "sprain"),)
+    assert list(dl.equivalence_class(graph, population=True)) == [dl.parse_graph(plain)]
+    assert not dl.equivalent(dl.parse_graph("a -> s; s [selected]"), dl.parse_graph("a -> s"))
+
+
+def test_a_ring_that_only_selection_can_make_has_no_other_diagram():
+    ring = dl.equivalence_class(dl.parse_graph("a -> b -> c -> s <- d <- a; s [selected]"))
+    assert (ring.size, list(ring), len(ring.undirected)) == (0, [], 4)
+    assert "No diagram without selection" in str(ring)

@@ -1,6 +1,7 @@
 """Commands that ask about a graph alone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from daglens.cli.arguments import (
     GraphArgument,
     JsonFlag,
     LimitOption,
+    PopulationFlag,
     XArgument,
     YArgument,
     assignments,
@@ -106,6 +108,7 @@ def adjust(
     measured: Annotated[
         list[str] | None, typer.Option(metavar="Z", help="Use only these variables.")
     ] = None,
+    population: PopulationFlag = False,
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -122,14 +125,25 @@ def adjust(
     g = load_graph(graph)
     exposure, outcome = chosen(g, x), chosen(g, y)
     sets = dl.adjustment_sets(
-        g, exposure, outcome, kind, effect, variables(g, include or []), chosen(g, measured)
+        g,
+        exposure,
+        outcome,
+        kind,
+        effect,
+        variables(g, include or []),
+        chosen(g, measured),
+        population=population,
     )
     roles, verdict = dl.roles(g, exposure, outcome), None
     if given is not None or g.adjusted:
-        verdict = dl.check_adjustment(g, exposure, outcome, chosen(g, given), effect)
+        verdict = dl.check_adjustment(
+            g, exposure, outcome, chosen(g, given), effect, population=population
+        )
     if as_json:
         print_json(plain(sets, limit) | {"check": verdict, "roles": roles})
     else:
+        if verdict is not None:  # the sets follow, with the notes that the two share
+            verdict = replace(verdict, notes=tuple(n for n in verdict.notes if n not in sets.notes))
         parts = ["" if verdict is None else str(verdict), describe(sets, limit), roles_text(roles)]
         print("\n\n".join(filter(None, parts)))
 
@@ -142,6 +156,7 @@ def equivalents(
     list_members: Annotated[
         bool, typer.Option("--list", help="List the equivalent diagrams.")
     ] = False,
+    population: PopulationFlag = False,
     limit: LimitOption = 50,
     as_json: JsonFlag = False,
 ) -> None:
@@ -156,9 +171,9 @@ def equivalents(
 
     g = load_graph(graph)
     if other is not None:
-        show(dl.equivalent(g, load_graph(other)), as_json)
+        show(dl.equivalent(g, load_graph(other), population=population), as_json)
         return
-    found = dl.equivalence_class(g)
+    found = dl.equivalence_class(g, population=population)
     members = [member.edges for member in islice(found, limit if list_members else 0)]
     truncated = len(members) < found.size
     if as_json:
@@ -166,7 +181,7 @@ def equivalents(
         print_json(plain(found) | (listing if list_members else {}))
         return
     show(found, False, limit)
-    if list_members and found.undirected:
+    if list_members and found.undirected and found.size:
         loose = set(map(frozenset, found.undirected))
         print("\nThe ways to orient the loose edges:")
         for edges in members:

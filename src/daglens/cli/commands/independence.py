@@ -1,6 +1,7 @@
 """Commands about independence in a model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -12,6 +13,7 @@ from daglens.cli.arguments import (
     LimitOption,
     ModelArgument,
     OutputOption,
+    PopulationFlag,
     XArgument,
     YArgument,
     chosen,
@@ -33,6 +35,7 @@ def independent(
     x: XArgument = None,
     y: YArgument = None,
     given: ConditionOption = None,
+    population: PopulationFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Decide and prove whether variables are independent in a model.
@@ -42,7 +45,8 @@ def independent(
       daglens independent "A <- Bernoulli(1/2); B <- Bernoulli(1/2); C <- A + B" A B --given C
     """
     m = load_model(model)
-    show(dl.independent(m, *ends(m.graph, x, y), chosen(m.graph, given) or ()), as_json)
+    question = *ends(m.graph, x, y), chosen(m.graph, given) or ()
+    show(dl.independent(m, *question, population=population), as_json)
 
 
 def witness(
@@ -50,6 +54,7 @@ def witness(
     x: XArgument = None,
     y: YArgument = None,
     given: ConditionOption = None,
+    population: PopulationFlag = False,
     output: OutputOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -65,7 +70,7 @@ def witness(
     g = load_graph(graph)
     question = *ends(g, x, y), chosen(g, given) or ()
     try:
-        m = dl.witness(g, *question)
+        m = dl.witness(g, *question, population=population)
     except dl.NoWitnessError as reason:
         print_json({"exists": False, "reason": str(reason)}) if as_json else print(reason)
         return
@@ -82,6 +87,7 @@ def faithful(
     max_given: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Search conditioning sets of up to N.")
     ] = None,
+    population: PopulationFlag = False,
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -94,12 +100,13 @@ def faithful(
       daglens faithful "X <- Normal(0, 1); M <- X + Normal(0, 1); Y <- M - X + Normal(0, 1)"
     """
     m = load_model(model)
-    markov, found = dl.markov_properties(m, max_given), dl.unfaithful(m, max_given)
+    markov = dl.markov_properties(m, max_given, population=population)
+    found = dl.unfaithful(m, max_given, population=population)
     if as_json:
         verdict = False if found else None if found.undecided else True
         print_json({"faithful": verdict, "unfaithful": found, "markov": markov})
     else:
-        show(markov, False, limit)
+        show(replace(markov, whose=None), False, limit)  # the second part says it for both
         print()
         show(found, False, limit)
 

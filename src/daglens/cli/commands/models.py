@@ -12,6 +12,7 @@ from daglens.cli.arguments import (
     JsonFlag,
     LimitOption,
     ModelArgument,
+    PopulationFlag,
     chosen,
     load_model,
     load_model_or_graph,
@@ -55,6 +56,7 @@ def query(
     joint: Annotated[bool, typer.Option("--joint", help="The full joint table.")] = False,
     samples: SamplesOption = None,
     seed: SeedOption = None,
+    population: PopulationFlag = False,
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -76,14 +78,24 @@ def query(
         raise DaglensError('--steps needs a query, such as "P(Y=1 | A=1)".')
     m, evidence, settings = load_model(model), _conditions(given), _conditions(do)
     if joint or question is not None:
-        names = [name for name in m.graph.nodes if name not in evidence | settings]
+        fixed = {*evidence, *settings, *(() if population else m.graph.selected)}
+        names = [name for name in m.graph.nodes if name not in fixed]
         asked = Query("P", dict.fromkeys(names or m.graph.nodes, OPEN)) if joint else question
         answer = answers.query(
-            m, asked or "", evidence, settings, steps=steps, samples=samples, seed=seed
+            m,
+            asked or "",
+            evidence,
+            settings,
+            steps=steps,
+            samples=samples,
+            seed=seed,
+            population=population,
         )
         show(answer, as_json, limit if limit is not None or not joint else sys.maxsize)
     else:
-        show(answers.all_marginals(m, evidence, settings, samples, seed), as_json, limit)
+        show(
+            answers.all_marginals(m, evidence, settings, samples, seed, population), as_json, limit
+        )
 
 
 def risks(
@@ -101,6 +113,7 @@ def risks(
     ] = None,
     samples: SamplesOption = None,
     seed: SeedOption = None,
+    population: PopulationFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare crude, stratum-specific and interventional risks.
@@ -126,6 +139,7 @@ def risks(
             unexposed=unexposed,
             samples=samples,
             seed=seed,
+            population=population,
         ),
         as_json,
     )
@@ -143,6 +157,7 @@ def sample(
     seed: SeedOption = None,
     given: EvidenceOption = None,
     do: DoOption = None,
+    population: PopulationFlag = False,
     kind: Annotated[
         str | None,
         typer.Option(help="For a graph: linear (default), binary, categorical or mixed."),
@@ -174,9 +189,11 @@ def sample(
     evidence, settings = _conditions(given), _conditions(do)
     if output:
         with progress_bar("Sampling") as progress:
-            samples.write_sample(m, rows, output, seed, evidence, settings, progress)
+            samples.write_sample(
+                m, rows, output, seed, evidence, settings, progress, population=population
+            )
     else:
-        sampler = Sampler(m, rows, seed, evidence, settings)
+        sampler = Sampler(m, rows, seed, evidence, settings, population)
         write_delimited(sampler.blocks(), sys.stdout.buffer)
     if save_model:
         dl.write_model(m, save_model)

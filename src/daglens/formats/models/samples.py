@@ -20,6 +20,8 @@ def write_sample(
     given: NamedValues = None,
     do: NamedValues = None,
     progress: Callable[[float, int], None] | None = None,
+    *,
+    population: bool = False,
 ) -> None:
     """Write the rows of `sample` to a .csv, .tsv or .parquet file, a few at a time.
 
@@ -39,6 +41,8 @@ def write_sample(
         The variables that are set, each with its value.
     progress
         Is called with how much is done, and of how much.
+    population
+        Draw from the whole population. A selected variable is then a column like any other.
 
     Returns
     -------
@@ -67,7 +71,7 @@ def write_sample(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, section 12.1: forward sampling.
     """
-    sampler = Sampler(m, n, seed, given, do)
+    sampler = Sampler(m, n, seed, given, do, population)
 
     def frames() -> Iterator[pl.DataFrame]:
         done = 0

@@ -64,6 +64,19 @@ def _sweep(
     return order, parts
 
 
+def is_chordal(neighbours: Neighbours) -> bool:
+    """Whether the edges can be oriented with no cycle and no collider of unjoined parents."""
+    for component in components(neighbours, neighbours):
+        rank: dict[int, int] = {}
+        for node in _sweep(neighbours, component, [])[0]:
+            if earlier := {other for other in neighbours[node] if other in rank}:
+                latest = max(earlier, key=rank.__getitem__)
+                if not earlier - {latest} <= neighbours[latest]:
+                    return False
+            rank[node] = len(rank)
+    return True
+
+
 def _clique_tree(
     neighbours: Neighbours, component: Component
 ) -> list[tuple[set[int], int, set[int]]]:

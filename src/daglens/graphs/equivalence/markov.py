@@ -2,7 +2,7 @@
 
 Two DAGs imply the same independences exactly when they have the same edges, ignoring direction,
 and the same colliders with unjoined parents. Latents and `<->` count here as explicit nodes, as if
-they could be measured.
+they could be measured. With selection, the same holds of what `selected_rows` leaves of each DAG.
 """
 
 from collections import defaultdict
@@ -14,6 +14,7 @@ from itertools import combinations
 from daglens._util.display import Displayable
 from daglens.errors import DaglensError, listed, quoted
 from daglens.graphs.equivalence import chordal
+from daglens.graphs.equivalence.selected_rows import among_selected
 from daglens.graphs.explicit import explicit
 from daglens.graphs.graph import Graph, Pair
 from daglens.graphs.separation.separators import separators
@@ -23,12 +24,18 @@ from daglens.statement import Statement
 
 @dataclass(frozen=True, repr=False)
 class EquivalenceClass(Displayable):
-    """Iterates lazily over the DAGs of the class."""
+    """Iterates lazily over the DAGs of the class.
+
+    With selection, they are the DAGs in which no edge meets a selected variable, and which imply
+    what the diagram implies among its selected rows. There may be none.
+    """
 
     directed: tuple[Pair, ...]  # the arrows that every member has
     undirected: tuple[Pair, ...]  # the edges whose direction varies
     hidden: tuple[str, ...]
-    graph: Graph  # one member, with its hidden nodes drawn
+    graph: Graph  # the diagram, with its hidden nodes drawn
+    selected: tuple[str, ...] = ()
+    population: bool = False  # whether the selection was set aside
 
     @cached_property
     def _neighbours(self) -> dict[int, set[int]]:
@@ -39,13 +46,17 @@ class EquivalenceClass(Displayable):
         return dict(neighbours)
 
     @cached_property
+    def _has_members(self) -> bool:
+        return not self.graph.selected or chordal.is_chordal(self._neighbours)
+
+    @cached_property
     def size(self) -> int:
         """The number of DAGs, found in polynomial time without listing them."""
-        return chordal.count_orientations(self._neighbours)
+        return chordal.count_orientations(self._neighbours) if self._has_members else 0
 
     def __iter__(self) -> Iterator[Graph]:
         names = self.graph.packed.names
-        for arrows in chordal.orientations(self._neighbours):
+        for arrows in chordal.orientations(self._neighbours) if self._has_members else ():
             chosen = [(names[tail], names[head]) for tail, head in arrows]
             yield self.graph.replace(edges=sorted([*self.directed, *chosen]))
 
@@ -58,18 +69,22 @@ class Equivalence(Displayable):
     statement: Statement | None
     holds_in: str | None  # "first" or "second"
     hidden: tuple[str, ...]
+    selected: tuple[str, ...] = ()  # in either graph
+    population: bool = False  # whether the selection was set aside
 
     def __bool__(self) -> bool:
         return self.equivalent
 
 
-def equivalence_class(g: Graph) -> EquivalenceClass:
-    """The DAGs that imply the same independences as `g`.
+def equivalence_class(g: Graph, *, population: bool = False) -> EquivalenceClass:
+    """The DAGs that imply the same independences as `g`, among its selected rows.
 
     Parameters
     ----------
     g
         The diagram.
+    population
+        Speak of the whole population, in which a selected variable is one like any other.
 
     Returns
     -------
@@ -94,8 +109,9 @@ def equivalence_class(g: Graph) -> EquivalenceClass:
     Wienöbst, Bannach and Liśkiewicz (2021), Polynomial-time algorithms for counting and sampling
         Markov equivalent DAGs.
     """
-    whole = explicit(g)
-    packed, names = whole.packed, whole.packed.names
+    whole = _explicit(g, population)
+    arrows, ties = among_selected(whole)
+    packed, names = arrows.packed, arrows.packed.names
     parents = [set(packed.neighbours(node, UP)) for node in range(packed.size)]
     rank = {node: at for at, node in enumerate(packed.order)}
     compelled: dict[int, set[int]] = {}
@@ -106,6 +122,8 @@ def equivalence_class(g: Graph) -> EquivalenceClass:
             latest = max(parents[node], key=rank.__getitem__)
             if compelled[latest] <= parents[node] <= parents[latest] | {latest}:
                 compelled[node] = compelled[latest]
+            elif ties and ties.issuperset(combinations(sorted(names[p] for p in parents[node]), 2)):
+                compelled[node] = set()  # its parents are all joined, so it is no collider
     directed = [(names[p], names[node]) for node, fixed in compelled.items() for p in fixed]
     undirected = [
         (names[min(p, node)], names[max(p, node)])
@@ -113,12 +131,24 @@ def equivalence_class(g: Graph) -> EquivalenceClass:
         for p in parents[node] - compelled[node]
     ]
     return EquivalenceClass(
-        tuple(sorted(directed)), tuple(sorted(undirected)), tuple(sorted(whole.latent)), whole
+        tuple(sorted(directed)),
+        tuple(sorted([*undirected, *ties])),
+        tuple(sorted(whole.latent)),
+        whole,
+        tuple(sorted(g.selected)),
+        population,
     )
 
 
-def equivalent(first: Graph, second: Graph) -> Equivalence:
+def _explicit(g: Graph, population: bool) -> Graph:
+    whole = explicit(g)
+    return whole.replace(selected=()) if population and whole.selected else whole
+
+
+def equivalent(first: Graph, second: Graph, *, population: bool = False) -> Equivalence:
     """Whether two graphs imply the same independences, with one that tells them apart if not.
+
+    Each graph speaks of its own selected rows, in which a selected variable is constant.
 
     Parameters
     ----------
@@ -126,6 +156,8 @@ def equivalent(first: Graph, second: Graph) -> Equivalence:
         A diagram.
     second
         Another, on the same variables.
+    population
+        Speak of the whole population, in which a selected variable is one like any other.
 
     Returns
     -------
@@ -147,24 +179,35 @@ def equivalent(first: Graph, second: Graph) -> Equivalence:
     ----------
     Verma and Pearl (1990), Equivalence and synthesis of causal models.
     """
-    wholes = [explicit(first), explicit(second)]
+    wholes = [_explicit(first, population), _explicit(second, population)]
     hidden = wholes[0].latent | wholes[1].latent
-    if odd := sorted(set(first.nodes).symmetric_difference(second.nodes) - hidden):
+    unmeasured = hidden | wholes[0].selected | wholes[1].selected
+    if odd := sorted(set(first.nodes).symmetric_difference(second.nodes) - unmeasured):
         raise DaglensError(f"Only one of the two graphs has {listed(map(quoted, odd))}.")
     nodes = {*wholes[0].nodes, *wholes[1].nodes}
-    graphs = [Graph(whole.edges, nodes) for whole in wholes]
-    skeletons = [{(min(pair), max(pair)) for pair in graph.edges} for graph in graphs]
+    graphs = [Graph(whole.edges, nodes, selected=whole.selected) for whole in wholes]
+    arrows, ties = zip(*map(among_selected, graphs), strict=True)
+    skeletons = [
+        tied | {(min(pair), max(pair)) for pair in graph.edges}
+        for graph, tied in zip(arrows, ties, strict=True)
+    ]
+    context = tuple(sorted(hidden)), tuple(sorted(first.selected | second.selected)), population
     if differing := skeletons[0] ^ skeletons[1]:
-        pair = min(differing, key=lambda pair: (not hidden.isdisjoint(pair), pair))
+        pair = min(differing, key=lambda pair: (not unmeasured.isdisjoint(pair), pair))
         side = int(pair in skeletons[0])
-    elif differing := _collider_ends(graphs[0], graphs[1], skeletons[0]):
+    elif differing := _collider_ends(arrows[0], arrows[1], skeletons[0]):
         pair, side = min(differing), 0
     else:
-        return Equivalence(True, None, None, tuple(sorted(hidden)))
+        return Equivalence(True, None, None, *context)
     # Any separator will do: the other graph joins the pair, or treats their middle the other way.
-    given = next(separators(graphs[side], *pair, kind="smallest"))
+    is_constant = not graphs[side].selected.isdisjoint(pair)
+    given = (
+        frozenset()
+        if is_constant
+        else next(separators(graphs[side], pair[0], pair[1], kind="smallest"))
+    )
     statement = Statement(frozenset(pair[:1]), frozenset(pair[1:]), given)
-    return Equivalence(False, statement, ("first", "second")[side], tuple(sorted(hidden)))
+    return Equivalence(False, statement, ("first", "second")[side], *context)
 
 
 def _collider_ends(first: Graph, second: Graph, skeleton: set[Pair]) -> set[Pair]:

@@ -97,7 +97,8 @@ def _verdict(model: Model, x: str, y: str, given: list[str]) -> dict[str, Any]:
         found = independent(model, x, y, given)
     except (NotExactError, LimitError) as reason:
         return {"independent": None, "proof": str(reason)}
-    return {"independent": bool(found), "proof": found.proof}
+    whose = " (in the selected rows)" if found.whose else ""
+    return {"independent": bool(found), "proof": found.proof + whose}
 
 
 def _code(text: str, x: str, y: str, given: list[str], n: int, seed: int) -> dict[str, str]:

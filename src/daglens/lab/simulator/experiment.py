@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def experiment(m: Model, x: str, y: str, given: Sequence[str], n: int, seed: int
         raise DaglensError(f"{hidden[0]} is not observed, so a table has no column for it.")
     finite = [name for name in given if name in m.states]
     numbers = [name for name in given if name not in m.states]
-    rows, chosen = _numeric(m, sample(m, n, seed), y), dict.fromkeys(m.graph.selected, 1)
+    rows = _numeric(m, sample(m, n, seed), y)
     grouped = 0 < len(m.states.get(x, ())) <= MOST_GROUPS
 
     def panel(
@@ -60,9 +60,9 @@ def experiment(m: Model, x: str, y: str, given: Sequence[str], n: int, seed: int
             groups = ((value, _having(part, {x: value})[y].to_numpy()) for value in m.states[x])
             return Panel(
                 title,
-                tuple(_mean(v, ys, _exact(m, y, {**chosen, **stratum, x: v})) for v, ys in groups),
+                tuple(_mean(v, ys, _exact(m, y, {**stratum, x: v})) for v, ys in groups),
             )
-        asked = {**chosen, **stratum, **dict.fromkeys(held, OPEN)}
+        asked = {**stratum, **dict.fromkeys(held, OPEN)}
         return _slope(title, _numeric(m, part, x), x, y, held, _exact_slope(m, x, y, asked, False))
 
     panels = [panel("Overall", rows, {}, ())]
@@ -71,8 +71,13 @@ def experiment(m: Model, x: str, y: str, given: Sequence[str], n: int, seed: int
         stratum = {n: _state(m, n, value) for n, value in zip(finite, values, strict=True)}
         title = ", ".join(filter(None, [conditions_text(stratum), *numbers]))
         panels.append(panel(f"Given {title}", _having(rows, stratum), stratum, numbers))
-    if not chosen:
+    try:
         panels.append(_under_intervention(m, x, y, n, seed, grouped, rows))
+    except DaglensError:
+        if not m.graph.selected:  # with selection, an arm of the trial may keep no rows
+            raise
+    if m.graph.selected:
+        return [replace(each, title=f"{each.title}, in the selected rows") for each in panels]
     return panels
 
 
@@ -127,7 +132,7 @@ def _having(rows: pl.DataFrame, values: Mapping[str, Value]) -> pl.DataFrame:
 
 
 def _exact(m: Model, y: str, given: Mapping[str, Any], do: Mapping[str, Any] | None = None) -> Any:
-    if not m.too_large.keys().isdisjoint(m.ancestors([y, *given])):
+    if not m.too_large.keys().isdisjoint(m.ancestors([y, *given, *m.graph.selected])):
         return None  # each try would take a second to fail
     try:
         return query(m, Query("E", {y: OPEN}, dict(given), dict(do or {}))).value

@@ -1,5 +1,8 @@
 """Whether variables are independent in a model: decided exactly, or not at all."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import NotExactError
 from daglens.graphs.separation.d_separation import d_connected, d_separated
@@ -12,10 +15,14 @@ from daglens.models.independence.result import (
     contrast_text,
 )
 from daglens.models.model import Model, require_model
+from daglens.models.selection import kept_values, whose
+from daglens.models.values import Value
 from daglens.statement import Statement
 
 
-def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence:
+def independent(
+    m: Model, x: Names, y: Names, given: Names = (), *, population: bool = False
+) -> Independence:
     """Whether `x` and `y` are independent at every value of `given`, with the proof.
 
     Parameters
@@ -28,6 +35,8 @@ def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence
         Likewise, with none of `x`.
     given
         The variables to condition on.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -62,27 +71,32 @@ def independent(m: Model, x: Names, y: Names, given: Names = ()) -> Independence
     for name in sorted(statement.x | statement.y | statement.given):
         m.require_variable(name)
     require_disjoint({"x": statement.x, "y": statement.y, "given": statement.given})
+    among = whose(m, population)
+    if population:
+        m = m.without_selection
     # The model knows its latent variables, so they can be asked about.
     graph = m.graph.replace(latent=()) if m.graph.latent else m.graph
     if d_separated(graph, statement.x, statement.y, statement.given):
-        return Independence(statement, True, BY_SEPARATION)
-    conditions = statement.given | graph.selected
-    reached = d_connected(graph, statement.x | statement.y, conditions)
-    return IndependenceSolver(m).computed(statement, conditions & reached)
+        return Independence(statement, True, BY_SEPARATION, whose=among)
+    reached = d_connected(graph, statement.x | statement.y, statement.given)
+    solver = IndependenceSolver(m, kept_values(m, graph.selected - reached))
+    found = solver.computed(statement, (statement.given & reached) - graph.selected)
+    return replace(found, whose=among) if among else found
 
 
 class IndependenceSolver:
-    """Answers by arithmetic on the model, without a look at its graph."""
+    """Answers for the rows with the `kept` values, by arithmetic, without a look at the graph."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._finite, self._linear = FiniteIndependence(model), LinearIndependence(model)
+    def __init__(self, model: Model, kept: Mapping[str, Value]) -> None:
+        self.model, self._kept = model, kept
+        self._finite = FiniteIndependence(model, kept)
+        self._linear = LinearIndependence(model, kept)
 
     def computed(self, statement: Statement, conditions: frozenset[str]) -> Independence:
         """`conditions` stands in for the statement's own."""
         x, y, given = map(sorted, (statement.x, statement.y, conditions))
         try:
-            if self.model.finite.issuperset([*x, *y, *given]):
+            if self.model.finite.issuperset([*x, *y, *given, *self._kept]):
                 contrast = self._finite.contrast(x, y, given)
                 proof = contrast_text(contrast) if contrast else ""
             else:

@@ -13,6 +13,7 @@ from daglens.graphs.separation.implications import implications
 from daglens.models.independence.decide import IndependenceSolver
 from daglens.models.independence.unfaithful_causes import CauseFinder, UnfaithfulnessCause
 from daglens.models.model import Model, require_model
+from daglens.models.selection import Whose, kept_values, whose
 from daglens.statement import Statement
 
 MAX_STATEMENTS = 2_000_000
@@ -34,6 +35,7 @@ class Unfaithfulness(Displayable, Sequence[Unfaithful]):
     max_given: int  # the largest conditioning sets that were searched
     complete: bool  # whether there are no larger ones
     undecided: tuple[Statement, ...]
+    whose: Whose | None = None
 
     def __len__(self) -> int:
         return len(self.statements)
@@ -62,9 +64,12 @@ class MarkovProperties(Displayable):
     pairs: tuple[MarkovCheck, ...]  # the global property: each d-separation of two variables
     max_given: int
     complete: bool
+    whose: Whose | None = None
 
 
-def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
+def unfaithful(
+    m: Model, max_given: int | None = None, *, population: bool = False
+) -> Unfaithfulness:
     """The pairs that are independent in `m` though not d-separated, by their smallest sets.
 
     Parameters
@@ -73,6 +78,8 @@ def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
         The model.
     max_given
         The largest conditioning sets to try; by default as large as some seconds allow.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -95,8 +102,10 @@ def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
     ----------
     Spirtes, Glymour and Scheines (2000), Causation, Prediction, and Search, section 3.4.3.
     """
+    require_model(m)
+    among, m = whose(m, population), m.without_selection if population else m
     depth, complete = _depth(m, max_given)
-    solver, causes = IndependenceSolver(m), CauseFinder(m)
+    solver, causes = IndependenceSolver(m, kept_values(m)), CauseFinder(m)
     found, undecided = [], []
     for x, y in itertools.combinations(sorted(m.graph.observed), 2):
         for size in range(depth + 1):
@@ -117,10 +126,12 @@ def unfaithful(m: Model, max_given: int | None = None) -> Unfaithfulness:
                 found += holding
                 break
     found.sort(key=lambda statement: len(statement.given))
-    return Unfaithfulness(tuple(found), depth, complete, tuple(undecided))
+    return Unfaithfulness(tuple(found), depth, complete, tuple(undecided), among)
 
 
-def markov_properties(m: Model, max_given: int | None = None) -> MarkovProperties:
+def markov_properties(
+    m: Model, max_given: int | None = None, *, population: bool = False
+) -> MarkovProperties:
     """Verifies by arithmetic, one by one, the independences that the model's graph implies.
 
     Parameters
@@ -129,6 +140,8 @@ def markov_properties(m: Model, max_given: int | None = None) -> MarkovPropertie
         The model.
     max_given
         The largest conditioning sets to try; by default as large as some seconds allow.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -151,8 +164,10 @@ def markov_properties(m: Model, max_given: int | None = None) -> MarkovPropertie
     ----------
     Lauritzen (1996), Graphical Models, section 3.2.2.
     """
+    require_model(m)
+    among, m = whose(m, population), m.without_selection if population else m
     depth, complete = _depth(m, max_given)
-    solver = IndependenceSolver(m)
+    solver = IndependenceSolver(m, kept_values(m))
     pairs = (
         statement
         for size in range(depth + 1)
@@ -163,7 +178,7 @@ def markov_properties(m: Model, max_given: int | None = None) -> MarkovPropertie
         tuple(_verified(solver, statement) for statement in statements)
         for statements in (implications(m.graph_with_noise, "local"), pairs)
     )
-    return MarkovProperties(local, separations, depth, complete)
+    return MarkovProperties(local, separations, depth, complete, among)
 
 
 def _verified(solver: IndependenceSolver, statement: Statement) -> MarkovCheck:
@@ -176,7 +191,7 @@ def _verified(solver: IndependenceSolver, statement: Statement) -> MarkovCheck:
 
 def _holds(solver: IndependenceSolver, statement: Statement) -> bool | None:
     try:
-        return bool(solver.computed(statement, statement.given | solver.model.graph.selected))
+        return bool(solver.computed(statement, statement.given))
     except (NotExactError, LimitError):
         return None
 
@@ -189,7 +204,6 @@ def _statements(m: Model, x: str, y: str, size: int, separated: bool) -> Iterato
 
 
 def _depth(m: Model, max_given: int | None) -> tuple[int, bool]:
-    require_model(m)
     require_whole("max_given", 0 if max_given is None else max_given)
     others = max(len(m.graph.observed) - 2, 0)
     pairs, depth = math.comb(len(m.graph.observed), 2), 0

@@ -1,7 +1,7 @@
 """Decides independence among finite variables, from their joint table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -11,12 +11,13 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.errors import NotExactError
 from daglens.models.independence.result import ROUNDING_TOLERANCE, Contrast
-from daglens.models.inference.elimination import require_listable
+from daglens.models.inference.conditions import ConditionedModel
+from daglens.models.inference.elimination import Elimination, require_listable
 from daglens.models.inference.network import Network
 from daglens.models.mechanism import ProbabilityTable
 from daglens.models.model import Model
 from daglens.models.sampling.simulator import SimulatedRows, Simulator
-from daglens.models.values import divided, probability_text
+from daglens.models.values import Value, divided, probability_text
 
 _SMALL_MODEL = 5_000  # cells of a joint table that is kept whole
 _MANY_CELLS = 20_000
@@ -24,8 +25,16 @@ _STRATA_TRIED = 8
 
 
 class FiniteIndependence:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, kept: Mapping[str, Value]) -> None:
+        self.model, self._kept = model, kept
+
+    @cached_property
+    def _kept_codes(self) -> dict[str, int]:
+        if not self._kept:
+            return {}
+        selection = Elimination(ConditionedModel(self.model, dict(self._kept), {}))
+        selection.run(())  # some row must be kept
+        return selection.seen
 
     def contrast(self, x: Sequence[str], y: Sequence[str], given: Sequence[str]) -> Contrast:
         """Two conditional probabilities that differ; nothing if there are none."""
@@ -37,7 +46,8 @@ class FiniteIndependence:
         if (found := self._contrast(network, x, y, given, {})) or network.exact:
             return found
         # Floats can show a dependence, but only fractions can show that there is none.
-        tables = {name: self.model.tables[name] for name in self.model.ancestors([*x, *y, *given])}
+        used = self.model.ancestors([*x, *y, *given, *self._kept])
+        tables = {name: self.model.tables[name] for name in used}
         if irrational := [name for name, table in tables.items() if table.rounded]:
             raise NotExactError(
                 f"the probabilities agree to nine digits, but those of {irrational[0]} are "
@@ -65,29 +75,30 @@ class FiniteIndependence:
         return next(simulator.rows(_STRATA_TRIED, strata))
 
     @cached_property
+    def _axes(self) -> list[str]:
+        """The finite variables that vary."""
+        model = self.model
+        free = model.finite.difference(self._kept)
+        return [name for name in model.mechanisms if name in free and len(model.states[name]) > 1]
+
+    @cached_property
     def _whole(self) -> Array | None:
-        names = [name for name in self.model.mechanisms if name in self.model.finite]
-        if math.prod(len(self.model.states[name]) for name in names) > _SMALL_MODEL:
+        if math.prod(len(self.model.states[name]) for name in self._axes) > _SMALL_MODEL:
             return None
-        return self._joint(self.model.network, names, {})
+        return self._joint(self.model.network, self._axes, {})
 
     def _joint(self, network: Network, names: Sequence[str], seen: dict[str, int]) -> Array:
         """With an axis for each of `names` that has several states."""
         shape = [size for name in names if (size := len(self.model.states[name])) > 1]
         require_listable(shape)
-        return network.run(names, seen, {}).weights.reshape(shape)
+        return network.run(names, seen | self._kept_codes, {}).weights.reshape(shape)
 
     def _table(self, network: Network, names: Sequence[str], seen: dict[str, int]) -> Array:
         if seen or network is not self.model.network or self._whole is None:
             return self._joint(network, names, seen)
-        axes = [
-            n
-            for n in self.model.mechanisms
-            if n in self.model.finite and len(self.model.states[n]) > 1
-        ]
-        kept = [axes.index(name) for name in names if name in axes]
-        moved = np.moveaxis(self._whole, kept, range(len(kept)))
-        return np.asarray(moved.reshape(math.prod(moved.shape[: len(kept)]), -1).sum(axis=1))
+        asked = [self._axes.index(name) for name in names if name in self._axes]
+        moved = np.moveaxis(self._whole, asked, range(len(asked)))
+        return np.asarray(moved.reshape(math.prod(moved.shape[: len(asked)]), -1).sum(axis=1))
 
     def _contrast(
         self,
@@ -133,6 +144,7 @@ class FiniteIndependence:
             return dict(reversed(codes))
 
         condition = named(given, stratum) | {n: states[n][code] for n, code in seen.items()}
+        condition |= self._kept
         return tuple(
             (probability_text(named(y, value), named(x, row) | condition), rows[row])
             for row in sorted([min(rows, key=rows.__getitem__), max(rows, key=rows.__getitem__)])

@@ -16,7 +16,7 @@ Where no proof results, the answer is `NotExactError` and never a guess.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -36,29 +36,28 @@ from daglens.models.linear_forms import (
 )
 from daglens.models.mechanism import Evaluation
 from daglens.models.model import Model
-from daglens.models.values import Number, conditions_text, divided
+from daglens.models.values import Number, Value, conditions_text, divided
 
 Proof = tuple[str, Contrast]  # of a dependence; empty for an independence
 _INDEPENDENT: Proof = ("", ())
 
 
 class LinearIndependence:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, kept: Mapping[str, Value]) -> None:
+        self.model, self._kept = model, dict(kept)
 
     def proof(self, x: Sequence[str], y: Sequence[str], given: Sequence[str]) -> Proof:
         names = [*x, *y, *given]
         with suppress(NotExactError):
-            return _in_one_component(
-                self._all_linear or self._components(names, True)[0].values, x, y, given, {}
-            )
+            forms = self._all_linear or self._components(names, True)[0].values
+            return _in_one_component(forms, x, y, given, self._kept)
         # Some finite draw matters, so there is a mixture in each stratum of the finite conditions.
         strata, finite = defaultdict(list), [name for name in given if name in self.model.states]
         for component in self._components(names, False):
             strata[tuple(component.values[name] for name in finite)].append(component)
         rest, doubt = [name for name in given if name not in finite], None
         for values, members in strata.items():
-            stratum = dict(zip(finite, values, strict=True))
+            stratum = dict(zip(finite, values, strict=True)) | self._kept
             try:
                 if len(members) == 1:
                     found = _in_one_component(members[0].values, x, y, rest, stratum)
@@ -84,7 +83,8 @@ class LinearIndependence:
         return None
 
     def _components(self, names: Sequence[str], linear: bool) -> list[Component]:
-        return components(ConditionedModel(self.model, {}, {}), names, Evaluation(linear))
+        selected = ConditionedModel(self.model, dict(self._kept), {})
+        return components(selected, names, Evaluation(linear))
 
 
 def _is_exact(values: Iterable[Any]) -> bool:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from daglens._util.display import Displayable
+from daglens.models.selection import Whose
 from daglens.models.values import Number, log_of
 from daglens.statement import Statement
 
@@ -21,6 +22,7 @@ class Independence(Displayable):
     independent: bool
     proof: str
     contrast: Contrast = ()
+    whose: Whose | None = None
 
     def __bool__(self) -> bool:
         return self.independent

@@ -7,7 +7,8 @@ from itertools import islice, pairwise
 from daglens.errors import DaglensError, listed
 from daglens.graphs.separation.d_separation import d_separated
 from daglens.graphs.separation.paths import Path, PathFinder
-from daglens.models.inference.conditions import ConditionedModel
+from daglens.models.inference.conditions import condition_on
+from daglens.models.inference.elimination import Elimination
 from daglens.models.inference.mixture import components
 from daglens.models.inference.queries import partial_covariance
 from daglens.models.linear_forms import (
@@ -42,10 +43,9 @@ class UnfaithfulnessCause:
 
 class CauseFinder:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._selected_rows = model, condition_on(model, None, None)
 
     def of(self, x: str, y: str, given: frozenset[str]) -> UnfaithfulnessCause | None:
-        given |= self.model.graph.selected
         for explanation in (self._determinism, self._cancellation):
             try:
                 if cause := explanation(x, y, given):
@@ -67,7 +67,8 @@ class CauseFinder:
         if ends := [name for name in (x, y) if self._is_fixed(name, given)]:
             return cause(ends[:1])
         graph = self.model.graph_with_noise
-        fixed = [n for n in sorted(set(graph.nodes) - given - {x, y}) if self._is_fixed(n, given)]
+        others = set(graph.nodes) - graph.selected - given - {x, y}
+        fixed = [name for name in sorted(others) if self._is_fixed(name, given)]
         if not d_separated(graph, x, y, [*given, *fixed]):
             return None
         for name in list(fixed):
@@ -77,10 +78,11 @@ class CauseFinder:
 
     def _is_fixed(self, name: str, given: frozenset[str]) -> bool:
         model, names = self.model, [*sorted(given), name]
-        if model.finite.issuperset(names):
-            possible = model.network.possible(names).reshape(-1, len(model.states[name]))
+        if model.finite.issuperset([*names, *model.graph.selected]):
+            weights = Elimination(self._selected_rows).run(names).weights
+            possible = (weights > 0).reshape(-1, len(model.states[name]))
             return bool(possible.sum(axis=1).max() == 1)
-        (only,) = components(ConditionedModel(model, {}, {}), names, Evaluation(linear=True))
+        (only,) = components(self._selected_rows, names, Evaluation(linear=True))
         forms = {n: only.values[n] for n in names}
         for condition in sorted(given):
             if isinstance(seen := forms[condition], LinearForm):

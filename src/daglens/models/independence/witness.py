@@ -12,7 +12,7 @@ from itertools import pairwise
 from daglens._util.names import Names
 from daglens.errors import DaglensError, listed
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.graph import Graph, Pair, require_graph
 from daglens.graphs.separation.d_separation import checked_sets, d_separated
 from daglens.graphs.separation.explain import explain
 from daglens.graphs.separation.paths import Path, PathFinder
@@ -26,7 +26,7 @@ class NoWitnessError(DaglensError):
     """The variables are d-separated, so no model on the graph makes them dependent."""
 
 
-def witness(g: Graph, x: Names, y: Names, given: Names = ()) -> Model:
+def witness(g: Graph, x: Names, y: Names, given: Names = (), *, population: bool = False) -> Model:
     """A model of coins, copies and xor on `g`, in which `x` and `y` are dependent given `given`.
 
     Parameters
@@ -39,6 +39,8 @@ def witness(g: Graph, x: Names, y: Names, given: Names = ()) -> Model:
         Likewise, with none of `x`.
     given
         The variables to condition on.
+    population
+        Make them dependent in the whole population. The model then has no selected variable.
 
     Returns
     -------
@@ -65,9 +67,13 @@ def witness(g: Graph, x: Names, y: Names, given: Names = ()) -> Model:
     ----------
     Geiger and Pearl (1990), On the logic of causal models.
     """
+    require_graph(g)
+    whose = _whose(g, population)
+    if population:
+        g = g.replace(selected=())
     x, y, given = checked_sets(g, x, y, given)
     if d_separated(g, x, y, given):
-        raise _no_witness(g, x, y, given)
+        raise _no_witness(g, x, y, given, whose)
     conditions = given | g.selected
     path = next(PathFinder.between(explicit(g), x, y, given).open_paths())
     ends = path.nodes[0], path.nodes[-1]
@@ -76,8 +82,16 @@ def witness(g: Graph, x: Names, y: Names, given: Names = ()) -> Model:
     if verdict := independent(model, *ends, given):
         raise AssertionError(f"The witness for {path.text} shows no dependence.")
     (shown,) = explain(tree, *ends, conditions.intersection(tree.nodes), limit=1).paths
-    model.text = f"{model.text}\n# The open path: {shown.text}\n# {verdict.proof}"
+    model.text = f"{model.text}\n# The open path{whose}: {shown.text}\n# {verdict.proof}"
     return model
+
+
+def _whose(g: Graph, population: bool) -> str:
+    """A phrase for the rows in question, where there is a choice."""
+    if not g.selected:
+        return ""
+    selected = listed(sorted(g.selected))
+    return " in the whole population" if population else f" in the rows selected on {selected}"
 
 
 def _arrows(path: Path) -> list[Pair]:
@@ -116,13 +130,13 @@ def _packed_lines(assignments: Iterable[str]) -> list[str]:
     return lines
 
 
-def _no_witness(g: Graph, x: Names, y: Names, given: Names) -> NoWitnessError:
+def _no_witness(g: Graph, x: Names, y: Names, given: Names, whose: str) -> NoWitnessError:
     found = explain(g, x, y, given, limit=3)
     reasons = [f"{path.text} is blocked at {listed(path.blocked_at)}" for path in found.paths]
     why = "; ".join([*reasons, "and so is every other path"] if found.truncated else reasons)
     condition = f" given {listed(sorted(found.given))}" if found.given else ""
     return NoWitnessError(
         f"No such model exists. {listed(sorted(found.x))} and {listed(sorted(found.y))} are "
-        f"d-separated{condition}, so they are independent in every model on this graph: "
+        f"d-separated{condition}{whose}, so they are independent in every model on this graph: "
         f"{why or 'no path joins them'}."
     )

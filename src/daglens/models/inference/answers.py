@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,18 +12,14 @@ from daglens._util.display import Displayable
 from daglens._util.names import given_text
 from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, NotExactError
 from daglens.models.inference.conditional_mean import LinearMean, linear_mean
-from daglens.models.inference.conditions import (
-    ConditionedModel,
-    NamedValues,
-    condition_on,
-    conditions,
-)
+from daglens.models.inference.conditions import NamedValues, condition_on, conditions
 from daglens.models.inference.elimination import Elimination, require_listable
 from daglens.models.inference.queries import listed_states, marginals
 from daglens.models.inference.query_parser import OPEN, Query, closed, parse_query
 from daglens.models.inference.solving import Solver, solver
 from daglens.models.inference.steps import Steps, worked_steps
 from daglens.models.model import Model, require_model
+from daglens.models.selection import Whose, whose
 from daglens.models.values import Number, Value, condition_text, find_state
 
 MAX_CASES = 10_000
@@ -45,6 +41,7 @@ class Answer(Displayable):
     log_evidence: float | None = None  # the natural log of the probability of what is given
     samples: int | None = None
     steps: Steps | None = None
+    whose: Whose | None = None
 
     @property
     def value(self) -> Any:
@@ -61,6 +58,7 @@ class Marginals(Displayable):
     distributions: Mapping[str, Any]
     log_evidence: float | None
     samples: int | None
+    whose: Whose | None = None
 
 
 def query(
@@ -72,6 +70,7 @@ def query(
     steps: bool = False,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> Answer:
     """Answer `P(...)`, `E[...]`, `Var[...]` or `Cov[...]`.
 
@@ -92,6 +91,8 @@ def query(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -132,21 +133,30 @@ def query(
         m.require_variable(name)
     if samples is not None and steps:
         raise DaglensError("Steps show exact work, so they cannot go with samples.")
-    written = _written(m, asked)
+    written, among = _written(m, asked), whose(m, population, asked.given, asked.do)
+    if population:
+        m = m.without_selection
     rows = tuple(_rows(m, asked, samples, seed))
-    evidence = (
-        None if asked.cases or samples else _log_evidence(condition_on(m, asked.given, asked.do))
-    )
-    return Answer(written, rows, evidence, samples, worked_steps(m, asked) if steps else None)
+    evidence = None if asked.cases or samples else _log_evidence(m, asked.given, asked.do, among)
+    if among:  # the steps show the selection as the condition that it is
+        asked = replace(asked, given={**asked.given, **among.selection})
+    work = worked_steps(m, asked) if steps else None
+    return Answer(written, rows, evidence, samples, work, among)
 
 
 def all_marginals(
-    m: Model, given: NamedValues, do: NamedValues, samples: int | None, seed: int | None
+    m: Model,
+    given: NamedValues,
+    do: NamedValues,
+    samples: int | None,
+    seed: int | None,
+    population: bool = False,
 ) -> Marginals:
-    found = marginals(m, given, do, samples=samples, seed=seed)
+    found = marginals(m, given, do, samples=samples, seed=seed, population=population)
     asked = Query("P", {}, dict(given or {}), dict(do or {}))
-    evidence = None if samples else _log_evidence(condition_on(m, given, do))
-    return Marginals(_conditions_written(m, asked), found, evidence, samples)
+    among = whose(m, population, asked.given, asked.do)
+    evidence = None if samples else _log_evidence(m, asked.given, asked.do, among)
+    return Marginals(_conditions_written(m, asked), found, evidence, samples, among)
 
 
 def _rows(m: Model, asked: Query, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
@@ -198,10 +208,19 @@ def _results(m: Model, chosen: Solver, asked: Query) -> Iterator[tuple[dict[str,
         yield from zip(cases, chosen.chances(names), strict=True)
 
 
-def _log_evidence(conditioned: ConditionedModel) -> float | None:
-    if conditioned.given and conditioned.model.finite.issuperset(conditioned.given):
+def _log_evidence(
+    m: Model, given: NamedValues, do: NamedValues, among: Whose | None
+) -> float | None:
+    """Of what is given, among the rows that the answer speaks of."""
+    both = condition_on(m, given, do, population=among is not None and among.population)
+    selection = dict(among.selection) if among else {}
+    if len(both.given) > len(selection) and both.model.finite.issuperset(both.given):
         with suppress(LimitError, NotExactError):
-            return Elimination(conditioned).run((), weigh_all=True).log_total
+            total = Elimination(both).run((), weigh_all=True).log_total
+            if selection:
+                kept = Elimination(replace(both, given=dict(selection))).run((), weigh_all=True)
+                return min(total - kept.log_total, 0.0)
+            return total
     return None
 
 

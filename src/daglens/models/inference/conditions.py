@@ -9,14 +9,17 @@ from daglens.errors import DaglensError, ImpossibleEvidenceError, quoted, unknow
 from daglens.models.mechanism import ProbabilityTable
 from daglens.models.model import Model, require_model
 from daglens.models.regression import Regression
+from daglens.models.selection import POPULATION_ADVICE, kept_values
 from daglens.models.values import (
     Condition,
     Conditions,
+    NearOne,
     Range,
     Value,
     as_number,
     as_numbers,
     condition_text,
+    conditions_text,
     find_state,
     holds,
     probability_text,
@@ -51,26 +54,39 @@ class ConditionedModel:
             )
             rest, needed = rest[:at], [rest[at], *needed]
         *causes, culprit = ({name: self.given[name]} for name in needed)
-        return _impossible(culprit, {k: v for cause in causes for k, v in cause.items()}, self.do)
+        others = {name: value for cause in causes for name, value in cause.items()}
+        kept = kept_values(self.model, self.model.graph.selected.difference(needed))
+        selection = {name: value for name, value in kept.items() if self.given[name] == value}
+        return _impossible(culprit, others, self.do, selection)
 
 
-def _impossible(culprit: Conditions, given: Conditions, do: Conditions) -> ImpossibleEvidenceError:
-    return ImpossibleEvidenceError(
-        f"The evidence has probability zero: {probability_text(culprit, given, do)} = 0."
-    )
+def _impossible(
+    culprit: Conditions, given: Conditions, do: Conditions, selection: Conditions | None = None
+) -> ImpossibleEvidenceError:
+    message = f"The evidence has probability zero: {probability_text(culprit, given, do)} = 0."
+    if selection:
+        message += f" The selected rows all have {conditions_text(selection)}; {POPULATION_ADVICE}"
+    return ImpossibleEvidenceError(message)
 
 
-def condition_on(m: Model, given: NamedValues, do: NamedValues) -> ConditionedModel:
+def condition_on(
+    m: Model, given: NamedValues, do: NamedValues, population: bool = False
+) -> ConditionedModel:
+    """Selection is further evidence. So it comes after `do`, as in a trial that loses rows."""
     require_model(m)
+    if population:
+        m = m.without_selection
     settings: dict[str, Any] = conditions(m, do, "do")
+    evidence = conditions(m, given, "given")
+    if m.graph.selected:
+        evidence |= kept_values(m, evidence.keys() | settings.keys())
     if settings:
         for name, value in settings.items():
             if isinstance(value, Range):
                 raise DaglensError(f"do sets one value, not {condition_text(name, value)}.")
         if m.may_fail or not all(n in m.finite and v in m.codes[n] for n, v in settings.items()):
-            evidence = conditions(m, given, "given")
-            return _without_overlap(m.intervened(settings), evidence, settings)
-    return _without_overlap(m, conditions(m, given, "given"), settings)
+            m = m.intervened(settings)
+    return _without_overlap(m, evidence, settings)
 
 
 def _without_overlap(
@@ -114,10 +130,11 @@ def _value(m: Model, name: str, value: object) -> Value:
         if (state := find_state(states, value)) is None:
             raise unknown_name(value, list(map(str, states)), "state", quoted(name))
         return state
+    if isinstance(value, NearOne) and value in states:
+        return value
     number = _number(name, value)
-    return next(
-        (s for s in states if isinstance(s, float) and snapped(s, number) == number), number
-    )
+    alike = [s for s in states if isinstance(s, float) and snapped(s, number) == number]
+    return alike[0] if len(alike) == 1 else number
 
 
 def _number(name: str, value: object) -> Any:

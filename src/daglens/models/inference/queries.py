@@ -9,12 +9,7 @@ from typing import Any
 
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, quoted
-from daglens.models.inference.conditions import (
-    ConditionedModel,
-    NamedValues,
-    condition_on,
-    conditions,
-)
+from daglens.models.inference.conditions import NamedValues, condition_on, conditions
 from daglens.models.inference.elimination import Elimination, require_listable
 from daglens.models.inference.mixture import Mixture, no_exact_answer
 from daglens.models.inference.solving import Solver, solver
@@ -44,6 +39,7 @@ def probability(
     *,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> Any:
     """P(event | given, do).
 
@@ -62,6 +58,8 @@ def probability(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -88,12 +86,17 @@ def probability(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
-    conditioned, asked = condition_on(m, given, do), conditions(m, event, "event")
+    conditioned, asked = condition_on(m, given, do, population), conditions(m, event, "event")
     return _typed(m, solver(conditioned, asked, samples, seed).probability(asked))
 
 
 def log_probability(
-    m: Model, event: NamedValues, given: NamedValues = None, do: NamedValues = None
+    m: Model,
+    event: NamedValues,
+    given: NamedValues = None,
+    do: NamedValues = None,
+    *,
+    population: bool = False,
 ) -> float:
     """The natural logarithm of `probability`, also where that is too small for a float.
 
@@ -107,6 +110,8 @@ def log_probability(
         The evidence, as a dict from names to values. A list of values means any of them.
     do
         The variables that are set, each with its value.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -133,7 +138,7 @@ def log_probability(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
-    conditioned, asked = condition_on(m, given, do), conditions(m, event, "event")
+    conditioned, asked = condition_on(m, given, do, population), conditions(m, event, "event")
     return solver(conditioned, asked).log_probability(asked)
 
 
@@ -145,6 +150,7 @@ def expectation(
     *,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> Any:
     """The mean E[y | given, do].
 
@@ -163,6 +169,8 @@ def expectation(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -191,7 +199,7 @@ def expectation(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
-    conditioned = condition_on(m, given, do)
+    conditioned = condition_on(m, given, do, population)
     m.require_variable(y)
     return _typed(m, solver(conditioned, [y], samples, seed).mean(y))
 
@@ -205,6 +213,7 @@ def covariance(
     *,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> Any:
     """Cov[x, y | given, do]. With the same name twice, the variance.
 
@@ -225,6 +234,8 @@ def covariance(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -253,7 +264,7 @@ def covariance(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
-    conditioned = condition_on(m, given, do)
+    conditioned = condition_on(m, given, do, population)
     m.require_variable(x)
     m.require_variable(y)
     return _typed(m, solver(conditioned, [x, y], samples, seed).covariance(x, y))
@@ -267,6 +278,7 @@ def posterior(
     *,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> Any:
     """The probability of each state of `x`; for a list of names, of each tuple of states.
 
@@ -287,6 +299,8 @@ def posterior(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -313,7 +327,7 @@ def posterior(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, chapter 9: variable elimination.
     """
-    conditioned = condition_on(m, given, do)
+    conditioned = condition_on(m, given, do, population)
     if isinstance(x, str):
         m.require_variable(x)
         return _distribution(m, solver(conditioned, [x], samples, seed), x)
@@ -331,6 +345,7 @@ def marginals(
     *,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> dict[str, Any]:
     """The `posterior` of every variable, at far less than the cost of asking for each.
 
@@ -347,6 +362,8 @@ def marginals(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -373,7 +390,7 @@ def marginals(
     ----------
     Darwiche (2003), A differential approach to inference in Bayesian networks.
     """
-    conditioned, names = condition_on(m, given, do), m.graph.nodes
+    conditioned, names = condition_on(m, given, do, population), m.graph.nodes
     if samples is None and not conditioned.model.finite.issuperset(names):
         return {name: _distribution(m, solver(conditioned, [name]), name) for name in names}
     chosen = solver(conditioned, names, samples, seed)
@@ -386,7 +403,7 @@ def marginals(
 def partial_covariance(m: Model, x: str, y: str, given: Sequence[str]) -> Number:
     """What is left of the covariance when the parts that are linear in `given` are taken out."""
     names = [*given, x, y]
-    exact = solver(ConditionedModel(m, {}, {}), names)
+    exact = solver(condition_on(m, None, None), names)
     triangle = [[exact.covariance(a, b) for b in names[at:]] for at, a in enumerate(names)]
     left = partial_covariances(triangle, len(given), lambda top, by: divided(top, by) if by else 0)
     return left[0][1]

@@ -14,11 +14,11 @@ from daglens.models.inference.conditions import conditions
 from daglens.models.inference.queries import expectation, in_order, listed_states, probability
 from daglens.models.model import Model, require_model
 from daglens.models.sampling.likelihood_weighting import Estimate
-from daglens.models.values import Number, Value, condition_text, divided
+from daglens.models.selection import POPULATION_ADVICE, Whose, whose
+from daglens.models.values import Number, Value, condition_text, divided, yes_state
 
 MAX_STRATA = 1_000
 CRUDE, STRATUM, INTERVENTION = "crude", "stratum", "intervention"
-_PRESENT = ("1", "yes", "true", "present")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class RiskComparison(Displayable):
     crude: RiskRow
     strata: tuple[RiskRow, ...]
     intervention: RiskRow
+    whose: Whose | None = None
 
 
 def compare_risks(
@@ -54,6 +55,7 @@ def compare_risks(
     unexposed: Any = None,
     samples: int | None = None,
     seed: int | None = None,
+    population: bool = False,
 ) -> RiskComparison:
     """The crude, stratum-specific and interventional risks, with their ratios and differences.
 
@@ -77,6 +79,8 @@ def compare_risks(
         `.standard_error`.
     seed
         Makes the random numbers repeatable.
+    population
+        Ask about the whole population, and not only the rows that a selected variable keeps.
 
     Returns
     -------
@@ -108,17 +112,25 @@ def compare_risks(
     """
     require_model(m)
     m.require_variable(exposure)
+    among = whose(m, population, do=[exposure])
+    if population:
+        m = m.without_selection
     arms = _arms(m, exposure, exposed, unexposed)
     if isinstance(outcome, str):
         m.require_variable(outcome)
-        if (present := _present(m, outcome)) is not None:
+        if (present := yes_state(m.states.get(outcome, ()))) is not None:
             outcome = {outcome: present}
     event = None if isinstance(outcome, str) else conditions(m, outcome, "outcome")
-    ends = name_set(outcome)
+    ends, chosen = name_set(outcome), name_set(strata)
+    if fixed := sorted(m.graph.selected & {exposure, *ends, *chosen}):
+        raise DaglensError(
+            f"{quoted(fixed[0])} is marked selected, so it does not vary in the selected rows. "
+            f"{POPULATION_ADVICE}"
+        )
     if strata is None:
         sets = adjustment_sets(m.graph, exposure, ends)
-        strata = next((s for s in itertools.islice(sets, 50) if m.states.keys() >= s), ())
-    names = in_order(m, chosen) if (chosen := name_set(strata)) else []
+        chosen = next((s for s in itertools.islice(sets, 50) if m.states.keys() >= s), chosen)
+    names = in_order(m, chosen) if chosen else []
     require_disjoint({"exposure": name_set(exposure), "outcome": ends, "strata": chosen})
     states = [listed_states(m, name) for name in names]
     if math.prod(map(len, states)) > MAX_STRATA:
@@ -151,7 +163,9 @@ def compare_risks(
         f"P({', '.join(condition_text(*i) for i in event.items())})" if event else f"E[{outcome}]"
     )
     occurring = tuple(r for r in within if (r.exposed, r.unexposed) != (None, None))
-    return RiskComparison(label, exposure, *arms, row(CRUDE, {}), occurring, row(INTERVENTION, {}))
+    return RiskComparison(
+        label, exposure, *arms, row(CRUDE, {}), occurring, row(INTERVENTION, {}), among
+    )
 
 
 def _contrasts(one: Any, other: Any) -> tuple[Any, Any]:
@@ -167,19 +181,9 @@ def _contrasts(one: Any, other: Any) -> tuple[Any, Any]:
     return ratio, Estimate(difference, math.hypot(*errors))
 
 
-def _present(m: Model, name: str) -> Value | None:
-    """The state that means "yes", of a variable with two."""
-    states = m.states.get(name, ())
-    found = [state for state in states if str(state).casefold() in _PRESENT]
-    return (
-        found[0]
-        if len(states) == 2 and len(found) == 1 and 2 not in states and "2" not in states
-        else None
-    )
-
-
 def _arms(m: Model, exposure: str, exposed: Any, unexposed: Any) -> tuple[Any, Any]:
-    exposed = _present(m, exposure) if exposed is None and unexposed is None else exposed
+    if exposed is None and unexposed is None:
+        exposed = yes_state(m.states.get(exposure, ()))
     arms = [
         a if a is None else conditions(m, {exposure: a}, "exposure")[exposure]
         for a in (exposed, unexposed)

@@ -44,10 +44,11 @@ class Steps:
 
 
 def worked_steps(m: Model, asked: Query) -> Steps:
+    """Any selection must be among the conditions of `asked`."""
     if asked.kind not in ("P", "E"):
         raise DaglensError("Steps are shown for P and E.")
     event, given, do = map(closed, (asked.about, asked.given, asked.do))
-    conditioned, event = condition_on(m, given, do), conditions(m, event, "event")
+    conditioned, event = condition_on(m, given, do, population=True), conditions(m, event, "event")
     model = conditioned.model
     cut = model.intervened(
         {name: (model.states.get(name) or [0])[0] for name in asked.do} | conditioned.do

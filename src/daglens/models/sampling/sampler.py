@@ -29,6 +29,8 @@ def sample(
     seed: int | None = None,
     given: NamedValues = None,
     do: NamedValues = None,
+    *,
+    population: bool = False,
 ) -> pl.DataFrame:
     """`n` independent rows from the model, given the evidence and under the intervention.
 
@@ -47,6 +49,8 @@ def sample(
         The evidence, as a dict from names to values. A list of values means any of them.
     do
         The variables that are set, each with its value.
+    population
+        Draw from the whole population. A selected variable is then a column like any other.
 
     Returns
     -------
@@ -75,7 +79,7 @@ def sample(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, section 12.1: forward sampling.
     """
-    sampler = Sampler(m, n, seed, given, do)
+    sampler = Sampler(m, n, seed, given, do, population)
     if (size := n * sampler.bytes_a_row) > MAX_FRAME_BYTES:
         raise LimitError(
             f"These rows would take {size / 2**30:,.0f} GB, past the limit of "
@@ -88,21 +92,22 @@ class Sampler:
     """Evidence is built into the draws where that can be done exactly; else rows are filtered."""
 
     def __init__(
-        self, m: Model | Graph, n: int, seed: int | None, given: NamedValues, do: NamedValues
+        self,
+        m: Model | Graph,
+        n: int,
+        seed: int | None,
+        given: NamedValues,
+        do: NamedValues,
+        population: bool = False,
     ) -> None:
         require_whole("The number of rows", n)
         if isinstance(m, Graph):
             from daglens.models.sampling.random_models import random_model
 
             m = random_model(m, seed=seed)
-        conditioned = condition_on(m, given, do)
-        graph, self._rows = m.graph, int(n)
+        conditioned = condition_on(m, given, do, population)
+        graph, self._rows = conditioned.model.graph, int(n)
         self.names = graph.observed
-        if graph.selected:
-            chosen = dict.fromkeys(sorted(graph.selected - conditioned.do.keys()), 1)
-            conditioned = ConditionedModel(
-                conditioned.model, {**chosen, **conditioned.given}, conditioned.do
-            )
         conditioned = simplified(
             conditioned, [name for name in graph.nodes if name not in conditioned.given]
         )

@@ -11,7 +11,7 @@ from daglens.graphs.graph import Graph, Pair
 from daglens.graphs.separation.explain import Explanation
 from daglens.graphs.separation.implications import Implications
 from daglens.graphs.separation.paths import Path
-from daglens.graphs.separation.separators import LazySets, Separators
+from daglens.graphs.separation.separators import Separators
 from daglens.views.text.describe import text_view
 from daglens.views.text.words import braces, commas, formula, headed, paragraph, sections, shown
 
@@ -37,6 +37,24 @@ def hidden_note(hidden: Sequence[str]) -> list[str]:
     """A sentence, or nothing."""
     note = f"Latents and <-> count here as explicit hidden nodes, as if measured: {listed(hidden)}."
     return [note] if hidden else []
+
+
+def in_selected_rows(selected: Collection[str]) -> str:
+    """A phrase to end a clause with, or nothing."""
+    return f", in rows selected on {commas(selected)}" if selected else ""
+
+
+def _selection_note(found: Equivalence | EquivalenceClass) -> list[str]:
+    """A sentence, or nothing."""
+    if not found.selected:
+        return []
+    if found.population:
+        return ["This is about the whole population, and not only the selected rows."]
+    return [
+        f"This is about the selected rows. Where {listed(found.selected, last='or')} is marked "
+        "selected, it is constant, and ties its causes together. --population (population=True in "
+        "Python) asks about all rows."
+    ]
 
 
 def inseparable_note(pairs: Sequence[Pair]) -> list[str]:
@@ -97,8 +115,7 @@ def separation_sentence(found: Explanation) -> str:
     given = f"given {commas(found.given) or 'nothing'}"
     if found.given_from_marks:
         given += " (marked adjusted)"
-    if found.graph.selected:
-        given += f", in rows selected on {commas(found.graph.selected)}"
+    given += in_selected_rows(found.graph.selected)
     open_count = sum(path.open for path in found.paths)
     if found.separated:
         why = (
@@ -127,22 +144,20 @@ def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
     )
 
 
-def set_lines(found: LazySets, limit: int, empty: str) -> list[str]:
+def set_line(found: frozenset[str], empty: str) -> str:
     """`empty` says what it means that the empty set works."""
-    sets, more = found.first(limit)
-    lines = [
-        paragraph(braces(one) if one else f"{{}}  The empty set works: {empty}.", "   ", "  ")
-        for one in sets
-    ]
-    return lines + more_line(more)
+    return paragraph(
+        braces(found) if found else f"{{}}  The empty set works: {empty}.", "   ", "  "
+    )
 
 
 @text_view.register(Separators)
 def separators(found: Separators, limit: int = SETS_SHOWN) -> str:
-    ends = f"{commas(found.x)} from {commas(found.y)}"
+    ends = f"{commas(found.x)} from {commas(found.y)}{in_selected_rows(found.graph.selected)}"
     if found.reason:
         return f"{paragraph(f'No set separates {ends}.')}\n{paragraph(found.reason)}"
-    lines = set_lines(found, limit, "they are independent as they stand")
+    sets, more = found.first(limit)
+    lines = [set_line(one, "they are independent as they stand") for one in sets] + more_line(more)
     return "\n".join([paragraph(f"{found.kind.capitalize()} sets that separate {ends}:"), *lines])
 
 
@@ -165,6 +180,10 @@ def implications(found: Implications, limit: int = STATEMENTS_SHOWN) -> str:
 
 @text_view.register(Factorization)
 def factorization(found: Factorization) -> str:
+    selection = (
+        "This is the whole population's distribution. The selected rows' is in proportion to it, "
+        f"with {listed(found.selected)} held at 1."
+    )
     return sections(
         [paragraph(found.text)],
         [
@@ -173,19 +192,37 @@ def factorization(found: Factorization) -> str:
                 f"{large(found.joint_parameters)} for an unrestricted joint."
             )
         ],
+        [paragraph(selection)] if found.selected else [],
         map(paragraph, hidden_note(found.hidden)),
     )
 
 
+def class_sentence(found: EquivalenceClass) -> str:
+    """How many diagrams the class has."""
+    if not found.graph.selected:
+        many = f"{large(found.size)} diagrams imply the same independences, this one among them."
+        return many if found.undirected else "No other diagram implies the same independences."
+    count = (
+        f"{large(found.size)} diagrams"
+        if found.size > 1
+        else ("No", "One")[found.size] + " diagram"
+    )
+    verb = "imply" if found.size > 1 else "implies"
+    return f"{count} without selection {verb} the independences of the selected rows."
+
+
 @text_view.register(EquivalenceClass)
 def equivalence_class(found: EquivalenceClass, limit: int = 50) -> str:
-    verdict = f"{large(found.size)} diagrams imply the same independences, this one among them."
     loose = cut_short((f"  {shown(a)} -- {shown(b)}" for a, b in found.undirected), limit)
     fixed = cut_short((f"  {shown(a)} -> {shown(b)}" for a, b in found.directed), limit)
+    heading = (
+        "These arrows are the same in all of them:" if found.size else "These arrows are fixed:"
+    )
     return sections(
-        [verdict if found.undirected else "No other diagram implies the same independences."],
+        [class_sentence(found)],
         headed("No test of independence can orient these edges:", loose),
-        ["These arrows are the same in all of them:", *fixed] if fixed and loose else [],
+        headed(heading, fixed) if loose or found.graph.selected else [],
+        map(paragraph, _selection_note(found)),
         map(paragraph, hidden_note(found.hidden)),
     )
 
@@ -197,7 +234,11 @@ def equivalence(found: Equivalence) -> str:
         verdict = (
             f"Not equivalent: only the {found.holds_in} diagram implies {formula(found.statement)}."
         )
-    return sections([paragraph(verdict)], map(paragraph, hidden_note(found.hidden)))
+    return sections(
+        [paragraph(verdict)],
+        map(paragraph, _selection_note(found)),
+        map(paragraph, hidden_note(found.hidden)),
+    )
 
 
 @text_view.register(Path)

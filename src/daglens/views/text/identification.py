@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from daglens.errors import listed
+from daglens.graphs.graph import Graph
 from daglens.graphs.separation.paths import Path
 from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
 from daglens.identification.alternatives import FRONT_DOOR_SET, INSTRUMENT
 from daglens.identification.instruments import Instrument
+from daglens.identification.recovery import MEANINGS
 from daglens.identification.roles import MAIN_ROLES
 from daglens.views.text.describe import text_view
-from daglens.views.text.graphs import SETS_SHOWN, more_line, set_lines
+from daglens.views.text.graphs import SETS_SHOWN, in_selected_rows, more_line, set_line
 from daglens.views.text.words import braces, commas, headed, paragraph, sections, shown
 
 _PATHS_SHOWN = 5
@@ -21,6 +23,25 @@ def _effect(kind: str, exposure: frozenset[str], outcome: frozenset[str]) -> str
         f"the {kind} effect of {listed(map(shown, sorted(exposure)))} on "
         f"{listed(map(shown, sorted(outcome)))}"
     )
+
+
+def _among(graph: Graph, population: bool) -> str:
+    return ", in the whole population" if population else in_selected_rows(graph.selected)
+
+
+def _set_lines(found: AdjustmentSets, limit: int) -> list[str]:
+    """With selection, the sets are grouped by whose effect they give."""
+    sets, more = found.first(limit)
+    groups = defaultdict(list)
+    for one in sets:
+        groups[found.whose(one)].append(set_line(one, "adjust for nothing"))
+    lines = []
+    for whose, members in groups.items():
+        lines += members
+        if whose:
+            subject = "Each of these gives" if members[1:] else "This gives"
+            lines.append(paragraph(f"{subject} {MEANINGS[whose]}.", "    "))
+    return lines + more_line(more)
 
 
 def _open_paths(heading: str, paths: Sequence[Path]) -> list[str]:
@@ -59,6 +80,7 @@ def _alternatives(found: AdjustmentSets, limit: int) -> list[list[str]]:
 @text_view.register(AdjustmentSets)
 def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
     effect = _effect(found.effect.kind, found.effect.exposure, found.effect.outcome)
+    effect += _among(found.effect.graph, found.effect.population)
     effect += f", including {commas(found.include)}" if found.include else ""
     notes = [[paragraph(note)] for note in found.notes]
     if found.reason:
@@ -85,7 +107,7 @@ def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
         ),
     }
     return sections(
-        [paragraph(f"{heading} for {effect}:"), *set_lines(found, limit, "adjust for nothing")],
+        [paragraph(f"{heading} for {effect}:"), *_set_lines(found, limit)],
         [] if found.guaranteed is None else [paragraph(promise[found.guaranteed])],
         *notes,
     )
@@ -95,6 +117,7 @@ def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
 def adjustment_check(found: AdjustmentCheck) -> str:
     action = f"adjusting for {commas(found.given) or 'nothing'}"
     effect = _effect(found.effect, found.exposure, found.outcome)
+    effect += _among(found.graph, found.population)
     verdict = (
         f"VALID: {action} gives {effect}."
         if found.valid

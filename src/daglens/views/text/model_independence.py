@@ -13,6 +13,7 @@ from daglens.models.independence.faithfulness import (
 from daglens.models.independence.result import Independence
 from daglens.models.independence.unfaithful_causes import PathEffect, UnfaithfulnessCause
 from daglens.views.text.describe import text_view
+from daglens.views.text.selection import whose_lines
 from daglens.views.text.words import (
     bullets,
     formula,
@@ -28,7 +29,8 @@ from daglens.views.text.words import (
 @text_view.register(Independence)
 def independence(found: Independence) -> str:
     verdict = f"holds, {found.proof}" if found else f"does not hold: {found.proof}"
-    return paragraph(f"{formula(found.statement)} {verdict}.", "  ", "")
+    sentence = paragraph(f"{formula(found.statement)} {verdict}.", "  ", "")
+    return sections([sentence], whose_lines(found.whose))
 
 
 def _searched(found: Unfaithfulness | MarkovProperties) -> str:
@@ -86,6 +88,7 @@ def unfaithfulness(found: Unfaithfulness, limit: int = 30) -> str:
         [title, *lines],
         headed("These cannot be decided exactly:", undecided),
         [f"Searched: {_searched(found)}."],
+        whose_lines(found.whose),
     )
 
 
@@ -115,4 +118,5 @@ def markov(found: MarkovProperties, limit: int = 30) -> str:
     return sections(
         _checks("Local Markov property", found.local, limit),
         _checks(f"Global Markov property, for pairs and {_searched(found)}", found.pairs, limit),
+        whose_lines(found.whose),
     )

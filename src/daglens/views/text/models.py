@@ -18,6 +18,7 @@ from daglens.models.sampling.likelihood_weighting import Estimate
 from daglens.models.values import conditions_text, value_text
 from daglens.views.text import model_independence  # noqa: F401  (the rest of this topic)
 from daglens.views.text.describe import text_view
+from daglens.views.text.selection import whose_lines
 from daglens.views.text.words import (
     bullets,
     grid,
@@ -69,7 +70,8 @@ def answer(found: Answer, limit: int = 200) -> str:
             for row in found.rows[:limit]
         ]
         result = [*grid([[*names, question, ""], *rows]), *the_rest(found.rows, limit, "rows")]
-    return sections(*(_steps(found.steps) if found.steps else ()), result, _footer(found))
+    work = _steps(found.steps) if found.steps else ()
+    return sections(*work, result, _footer(found), whose_lines(found.whose))
 
 
 def _polynomial(terms: Sequence[tuple[Any, str]]) -> str:
@@ -123,7 +125,8 @@ def marginals(found: Marginals, limit: int = 100_000) -> str:
         for at, (state, chance) in enumerate(distribution.items()):
             rows.append(["" if at else name, value_text(state), *_result(chance)])
     title = [f"Given {printable(found.condition)}:"] if found.condition else []
-    return sections([*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")], _footer(found))
+    table = [*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")]
+    return sections(table, _footer(found), whose_lines(found.whose))
 
 
 @text_view.register(RiskComparison)
@@ -139,16 +142,26 @@ def risks(found: RiskComparison, limit: int = 200) -> str:
         *(cells(f"within {conditions_text(row.stratum)}", row) for row in found.strata[:limit]),
         cells(f"under do({found.exposure})", found.intervention),
     ]
-    crude, effect = found.crude.difference, found.intervention.difference
-    if isinstance(effect, Estimate):
-        return sections([*grid(rows), *the_rest(found.strata, limit, "rows")], [_SIMULATED])
-    biased = crude is not None and not math.isclose(crude, effect or 0, rel_tol=1e-9, abs_tol=1e-12)
-    verb = "is not" if biased else "is"
-    reading = f"The crude comparison {verb} the effect of setting {found.exposure}."
     return sections(
         [*grid(rows), *the_rest(found.strata, limit, "rows")],
-        [paragraph(reading)] if crude is not None else [],
+        [_SIMULATED] if isinstance(found.intervention.difference, Estimate) else [],
+        map(paragraph, _reading(found)),
+        whose_lines(found.whose),
     )
+
+
+def _reading(found: RiskComparison) -> list[str]:
+    """A sentence on whether the crude comparison is the effect, where that can be said."""
+    crude, effect = found.crude.difference, found.intervention.difference
+    if found.whose and found.whose.moved_by:
+        return [
+            f"{found.exposure} is a cause of the selection, so even under do({found.exposure}) the "
+            "two arms can hold different kinds of rows, and their difference need not be an effect."
+        ]
+    if crude is None or isinstance(effect, Estimate):
+        return []
+    verb = "is" if math.isclose(crude, effect or 0, rel_tol=1e-9, abs_tol=1e-12) else "is not"
+    return [f"The crude comparison {verb} the effect of setting {found.exposure}."]
 
 
 @text_view.register(Model)

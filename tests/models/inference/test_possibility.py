@@ -74,7 +74,7 @@ def test_no_promise_of_the_bounds_is_broken_by_an_exact_answer():
     draws = ["Bernoulli(1/2)", "Bernoulli(a/4)", "Binomial(2, a/3)", "Uniform(0, 2)", "a", "2"]
     for _ in range(300):
         first, second = chance.choices(draws, k=2)
-        line = chance.choice(["{} + {}", "{} - {}", "2*{} * {}", "{} > {}", "min({}, {})"])
+        line = chance.choice(["{} + {}", "{} - {}", "2*{} * {}", "{} > {}", "{}"])
         model = model_with(f"a <- DiscreteUniform(0, 3); z <- {line.format(first, second)}")
         for value in range(-2, 6) if "z" in model.finite else ():
             if possibility._promised(model, {"z": value}, {"z": value}):

@@ -129,3 +129,20 @@ def test_a_parent_with_a_thousand_levels():
     )
     assert slopes["age", None] == pytest.approx(within[0] @ within[1] / (within[0] @ within[0]))
     assert dl.sample(model, 50_000, 0)["ill"].mean() == pytest.approx(np.mean(y > 1), abs=0.015)
+
+
+def test_an_answer_says_how_much_of_it_was_never_seen():
+    data = {"old": [0, 0, 0, 0, 1, 1], "drug": [0, 0, 1, 1, 1, 1], "death": [0, 1] * 3}
+    graph = dl.parse_graph("old -> {drug -> death}")
+    model = dl.fit(graph, data | {"n": [30, 5, 30, 5, 20, 10]}, counts="n")
+    risks = dl.compare_risks(model, "drug", "death")
+    assert risks.unseen == {"death": pytest.approx(0.3)}  # the old were never untreated
+    assert "never seen in the data: 30% for death" in " ".join(str(risks).split())
+    asked = [
+        "P(death | do(drug))",
+        "P(death | do(drug=0), old=1)",
+        "P(death | do(drug=1))",
+        "P(old)",
+    ]
+    assert [dl.query(model, text).unseen for text in asked] == [risks.unseen, {"death": 1}, {}, {}]
+    assert "simulation's error only" in str(dl.query(model, "P(death=1)", samples=1_000))

@@ -112,6 +112,7 @@ def test_encodings_and_gzip(encoding, pack, tmp_path):
         (as_text([*ROWS, ["Male", "Zürich", "170", "1", "refused"]]), '--missing "refused"'),
         (as_text([*ROWS, ["Male", "Zürich", "inf", "1", "1"]]), '"inf"'),
         (as_text(ROWS[1:], ROWS[0]), "no column for"),
+        (as_text().replace("Male", "Ma\0le", 1), "NUL"),
     ],
 )
 def test_faulty_files_name_the_cause(text, message, tmp_path):

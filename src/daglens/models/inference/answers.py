@@ -18,6 +18,7 @@ from daglens.models.inference.queries import listed_states, marginals
 from daglens.models.inference.query_parser import OPEN, Query, closed, parse_query
 from daglens.models.inference.solving import Solver, solver
 from daglens.models.inference.steps import Steps, worked_steps
+from daglens.models.inference.unseen import unseen_shares
 from daglens.models.model import Model, require_model
 from daglens.models.selection import Whose, whose
 from daglens.models.values import Number, Value, condition_text, find_state
@@ -42,6 +43,7 @@ class Answer(Displayable):
     samples: int | None = None
     steps: Steps | None = None
     whose: Whose | None = None
+    unseen: Mapping[str, float] | None = None  # from a fitted model: see `unseen_shares`
 
     @property
     def value(self) -> Any:
@@ -59,6 +61,7 @@ class Marginals(Displayable):
     log_evidence: float | None
     samples: int | None
     whose: Whose | None = None
+    unseen: Mapping[str, float] | None = None
 
 
 def query(
@@ -137,11 +140,14 @@ def query(
     if population:
         m = m.without_selection
     rows = tuple(_rows(m, asked, samples, seed))
+    distinct = {tuple(row.values.get(name) for name in asked.cases): row for row in rows}
+    cases = (_in_case(asked, row.values) for row in distinct.values())
+    unseen = unseen_shares(m, asked.about, cases) if m.fit else None
     evidence = None if asked.cases or samples else _log_evidence(m, asked.given, asked.do, among)
     if among:  # the steps show the selection as the condition that it is
         asked = replace(asked, given={**asked.given, **among.selection})
     work = worked_steps(m, asked) if steps else None
-    return Answer(written, rows, evidence, samples, work, among)
+    return Answer(written, rows, evidence, samples, work, among, unseen)
 
 
 def all_marginals(
@@ -156,7 +162,14 @@ def all_marginals(
     asked = Query("P", {}, dict(given or {}), dict(do or {}))
     among = whose(m, population, asked.given, asked.do)
     evidence = None if samples else _log_evidence(m, asked.given, asked.do, among)
-    return Marginals(_conditions_written(m, asked), found, evidence, samples, among)
+    unseen = unseen_shares(m, m.graph.nodes, [(given, do)]) if m.fit else None
+    return Marginals(_conditions_written(m, asked), found, evidence, samples, among, unseen)
+
+
+def _in_case(asked: Query, case: Mapping[str, Value]) -> tuple[NamedValues, NamedValues]:
+    """What is given and what is set, with these values for those that are open."""
+    given, do = ({n: case.get(n, v) for n, v in part.items()} for part in (asked.given, asked.do))
+    return closed(given), closed(do)
 
 
 def _rows(m: Model, asked: Query, samples: int | None, seed: int | None) -> Iterator[AnswerRow]:
@@ -168,9 +181,7 @@ def _rows(m: Model, asked: Query, samples: int | None, seed: int | None) -> Iter
     failures = []
     for values in itertools.product(*states):
         case = dict(zip(open_names, values, strict=True))
-        given, do = (
-            closed({n: case.get(n, v) for n, v in part.items()}) for part in (asked.given, asked.do)
-        )
+        given, do = _in_case(asked, case)
         try:
             conditioned = condition_on(m, given, do)
             if numbers:

@@ -12,6 +12,7 @@ from daglens.errors import DaglensError, ImpossibleEvidenceError, LimitError, li
 from daglens.identification.adjustment import adjustment_sets
 from daglens.models.inference.conditions import conditions
 from daglens.models.inference.queries import expectation, in_order, listed_states, probability
+from daglens.models.inference.unseen import unseen_shares
 from daglens.models.model import Model, require_model
 from daglens.models.sampling.likelihood_weighting import Estimate
 from daglens.models.selection import POPULATION_ADVICE, Whose, whose
@@ -43,6 +44,7 @@ class RiskComparison(Displayable):
     strata: tuple[RiskRow, ...]
     intervention: RiskRow
     whose: Whose | None = None
+    unseen: Mapping[str, float] | None = None  # from a fitted model: see `unseen_shares`
 
 
 def compare_risks(
@@ -163,8 +165,9 @@ def compare_risks(
         f"P({', '.join(condition_text(*i) for i in event.items())})" if event else f"E[{outcome}]"
     )
     occurring = tuple(r for r in within if (r.exposed, r.unexposed) != (None, None))
+    unseen = unseen_shares(m, ends, [({}, {exposure: arm}) for arm in arms]) if m.fit else None
     return RiskComparison(
-        label, exposure, *arms, row(CRUDE, {}), occurring, row(INTERVENTION, {}), among
+        label, exposure, *arms, row(CRUDE, {}), occurring, row(INTERVENTION, {}), among, unseen
     )
 
 

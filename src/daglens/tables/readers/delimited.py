@@ -89,6 +89,8 @@ def read_cells(
 
 def _first_lines(file: io.TextIOBase, path: PathLike) -> str:
     sample = "".join(islice(iter(lambda: _read_line(file, path), ""), SAMPLE_LINES))
+    if "\0" in sample:
+        raise UnicodeError  # which `open_text` puts into words
     if not sample.strip():
         raise DataError(f"The table is empty: {quoted(path)} has nothing in it.")
     return sample

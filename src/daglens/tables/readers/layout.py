@@ -16,7 +16,9 @@ from daglens.tables.typing.spellings import read_number
 
 Row = Sequence[str]
 
-_NOTE = re.compile(r"(?i)(sources?|notes?|n\.?b\.?|quelle|legend|key|abbreviations?)\s*:|[#*†] ?\w")
+_NOTE = re.compile(
+    r"(?i)(sources?|notes?|n\.?b\.?|quelle|legend|key|abbreviations?)\s*:|[#*†] ?\w|```"
+)
 _SUMMARIES: dict[str, list[Callable[[Array], object]]] = {
     "(grand )?totals?|sums?|all|overall|gesamt|summe": [np.sum, np.mean, len],
     "means?|averages?|avg": [np.mean],

@@ -27,13 +27,17 @@ from daglens.views.text.words import (
     headed,
     number,
     paragraph,
+    percent,
     sections,
     shown,
     the_rest,
 )
 
 _SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
-
+_ONLY_SIMULATION = (
+    "That is the simulation's error only. It leaves out the error of estimating the model from a "
+    "study's rows, which may be far larger."
+)
 _MOST_TERMS = 40
 
 
@@ -52,9 +56,23 @@ def _result(result: Any) -> list[str]:
     return [exact, f"{'=' if Fraction(decimal) == result else '~'} {decimal}"]
 
 
+def _unseen_lines(shares: Mapping[str, float] | None) -> list[str]:
+    if not shares:
+        return []
+    largest = sorted(shares, key=lambda name: -shares[name])
+    parts = listed((f"{percent(shares[name])} for {name}" for name in largest), 4)
+    return [
+        paragraph(
+            f"Part of this rests on combinations of parents that were never seen in the data: "
+            f"{parts}. There the fit's assumptions stand in for rows."
+        )
+    ]
+
+
 def _footer(found: Answer | Marginals) -> list[str]:
     if found.samples:
-        return [f"Estimated from {found.samples:,} simulated rows; +/- is one standard error."]
+        error = f"Estimated from {found.samples:,} simulated rows; +/- is one standard error."
+        return [error] if found.unseen is None else [error, paragraph(_ONLY_SIMULATION)]
     if found.log_evidence is None:
         return []
     tens, rest = divmod(found.log_evidence / math.log(10), 1)
@@ -75,7 +93,9 @@ def answer(found: Answer, limit: int = 200) -> str:
         ]
         result = [*grid([[*names, question, ""], *rows]), *the_rest(found.rows, limit, "rows")]
     work = _steps(found.steps) if found.steps else ()
-    return sections(*work, result, _footer(found), whose_lines(found.whose))
+    return sections(
+        *work, result, _footer(found), whose_lines(found.whose), _unseen_lines(found.unseen)
+    )
 
 
 def _polynomial(terms: Sequence[tuple[Any, str]]) -> str:
@@ -130,7 +150,7 @@ def marginals(found: Marginals, limit: int = 100_000) -> str:
             rows.append(["" if at else name, value_text(state), *_result(chance)])
     title = [f"Given {printable(found.condition)}:"] if found.condition else []
     table = [*title, *grid(rows[:limit]), *the_rest(rows, limit, "rows")]
-    return sections(table, _footer(found), whose_lines(found.whose))
+    return sections(table, _footer(found), whose_lines(found.whose), _unseen_lines(found.unseen))
 
 
 @text_view.register(RiskComparison)
@@ -151,6 +171,7 @@ def risks(found: RiskComparison, limit: int = 200) -> str:
         [_SIMULATED] if isinstance(found.intervention.difference, Estimate) else [],
         map(paragraph, _reading(found)),
         whose_lines(found.whose),
+        _unseen_lines(found.unseen),
     )
 
 

@@ -10,6 +10,7 @@ from daglens.formats.graph_or_model import parse_graph_or_model
 from daglens.formats.graphs.files import FORMATS
 
 from cases import BERKELEY, FLOOD, G11, MODELS
+from formats.texts import BINNED, HUGIN_CLASS, R_SCRIPT, XDSL
 
 TRIES = 300 * int(os.environ.get("DAGLENS_FUZZ", "1"))
 PIECES = [
@@ -72,6 +73,11 @@ def test_networks(format):
         return str(model), model.to_dict(), dl.sample(model, 2, 0), dl.marginals(model)
 
     assert min(outcomes(texts, use)) > 0
+
+
+@pytest.mark.parametrize("text", [XDSL, HUGIN_CLASS, BINNED, R_SCRIPT], ids=range(4))
+def test_what_is_only_read(text):
+    assert min(outcomes([text], lambda text: str(parse_graph_or_model(text)))) > 0
 
 
 def test_the_model_language():

@@ -299,3 +299,13 @@ def test_the_old_table_cannot_be_checked_while_a_new_one_arrives(page):
     expect(run).to_have_count(0)
     held[0].continue_()
     expect(run).to_be_visible()
+
+
+def test_warnings_on_reading_and_writing_are_shown(page, tmp_path):
+    type_graph(page, "dag { omega 3 -> node }", 1)
+    expect(page.locator("#draw .error")).to_contain_text("if omega 3 is one name")
+    saved_as(page, "dagitty")
+    expect(page.locator("#toast")).to_contain_text('dagitty may refuse or misread "node"')
+    (path := tmp_path / "diet.dagitty").write_text("dag { vitamin K -> clot }")
+    page.locator("#graph-file").set_input_files(path)
+    expect(page.locator("#toast")).to_contain_text("if vitamin K is one name")

@@ -80,10 +80,13 @@ def load_graph(argument: str, format: str | None = None) -> "Graph":
 
 def load_model(argument: str) -> "Model":
     from daglens.formats.models.files import parse_model, read_model
+    from daglens.formats.networks import NoTablesError
     from daglens.graphs.graph import Graph
 
     try:
         return (parse_model if _is_text(argument) else read_model)(argument)
+    except NoTablesError:
+        raise
     except DaglensError:
         try:
             is_graph = isinstance(load_model_or_graph(argument), Graph) and (

@@ -5,29 +5,32 @@ from typing import TYPE_CHECKING
 
 from daglens._util.files import PathLike, read_text
 from daglens.errors import located_in
+from daglens.formats.graphs import bnlearn, csv_tables, r_script, tetrad
 from daglens.formats.graphs.files import MAX_GRAPH_BYTES, format_by_name, parse_graph
+from daglens.formats.networks import NoTablesError, is_network
+from daglens.formats.notices import warn
 from daglens.graphs.graph import Graph
 
 if TYPE_CHECKING:
     from daglens.models.model import Model
 
-_COMMENTS = r"(?:[\s\ufeff]++|(?://|[%#]).*+|/\*[\s\S]*?\*/)*+"
 _DISTRIBUTIONS = "Bernoulli|Categorical|Binomial|(?:Discrete)?Uniform|Poisson|Normal|Exponential"
-# Kept apart from the readers of models, so that reading a graph does not load them.
-_NETWORK = re.compile(
-    rf'(?i){_COMMENTS}(<[?!]|<BIF|\{{\s*"format"|(network\b[^{{\n<>;\[]*|net\s*)\{{'
-    r"|(variable|node) [^{\n<>-]*\s*\{\s*(type|states|label))"
-)
 _DRAW = re.compile(rf"(?i)\b(?:{_DISTRIBUTIONS})\s*\(")
 _NOT_CODE = re.compile(r'"(?:\\.|[^"\\\n])*+"|(?:#|//).*')
 
 
 def is_model(text: str) -> bool:
     """`a <- b` could be either, so the model language is known by its draws."""
-    if _NETWORK.match(text):
+    if is_network(text):
         return True
     code = _NOT_CODE.sub("", text) if _DRAW.search(text) else ""
-    return bool(_DRAW.search(code)) and "->" not in code and bool(re.search("<-|[=~\u2190]", code))
+    if not _DRAW.search(code) or "->" in code:
+        return False
+    # A script may fit a regression, and these formats leave any name unquoted.
+    others = (r_script.recognises, tetrad.recognises, bnlearn.recognises, csv_tables.has_heading)
+    if any(recognises(text) for recognises in others):
+        return False
+    return bool(re.search("<-|[=~\u2190]", code))
 
 
 def parse_graph_or_model(text: str, graph_format: str | None = None) -> "Model | Graph":
@@ -35,7 +38,11 @@ def parse_graph_or_model(text: str, graph_format: str | None = None) -> "Model |
         return parse_graph(text, graph_format)
     from daglens.formats.models.files import parse_model
 
-    return parse_model(text)
+    try:
+        return parse_model(text)
+    except NoTablesError as error:
+        warn(f"Read as a graph: {error}")
+        return error.graph
 
 
 def read_graph_or_model(path: PathLike, graph_format: str | None = None) -> "Model | Graph":

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from daglens.errors import CycleError, listed
+from daglens.errors import CycleError
 from daglens.formats.graph_or_model import read_graph_or_model
-from daglens.formats.graphs.files import FORMATS, format_graph, parse_graph, parts_lost
+from daglens.formats.graphs.files import FORMATS, format_graph, parse_graph
+from daglens.formats.notices import collected_warnings
 from daglens.graphs.graph import Graph
 from daglens.lab import snippets
 from daglens.lab.documents import Document, document_of, graph_of, text_of
@@ -22,7 +23,9 @@ def describe(document: Document) -> dict[str, Any]:
 
 
 def parse(text: str, places: dict[str, tuple[float, float]]) -> dict[str, Any]:
-    return {"document": document_of(parse_graph(text) if text.strip() else Graph(), places)}
+    with collected_warnings() as warnings:
+        graph = parse_graph(text) if text.strip() else Graph()
+    return {"document": document_of(graph, places), "note": _note(warnings)}
 
 
 def tidy(document: Document) -> dict[str, Any]:
@@ -33,14 +36,14 @@ def export(document: Document, format: str) -> dict[str, Any]:
     graph = graph_of(document)
     if format == "svg":
         return {"text": draw(graph).svg, "name": "diagram.svg"}
-    text, lost = format_graph(graph, format), parts_lost(graph, format)
-    return {
-        "text": text,
-        "name": f"diagram{(*FORMATS[format].suffixes, '.txt')[0]}",
-        "note": f"The {format} format has no place for {listed(lost, last='or')}."
-        if lost
-        else None,
-    }
+    with collected_warnings() as warnings:
+        text = format_graph(graph, format)
+    name = f"diagram{(*FORMATS[format].suffixes, '.txt')[0]}"
+    return {"text": text, "name": name, "note": _note(warnings)}
+
+
+def _note(warnings: list[str]) -> str | None:
+    return "\n".join(warnings) or None
 
 
 def opened(found: Any) -> dict[str, Any]:
@@ -51,4 +54,6 @@ def opened(found: Any) -> dict[str, Any]:
 
 
 def open_file(path: Path) -> dict[str, Any]:
-    return opened(read_graph_or_model(path))
+    with collected_warnings() as warnings:
+        found = read_graph_or_model(path)
+    return opened(found) | {"note": _note(warnings)}

@@ -136,7 +136,7 @@ def test_version_1_opens_and_a_later_one_says_so():
         (XML.replace("0.9 0.1", "0.9 0.2"), 11, '"flood" has probabilities that sum to 1.1'),
         (XML.replace("0.3 0.7 ", ""), 10, '"flood" needs 8 numbers'),
         (XML[:-45], 11, '"flood"'),
-        (NET.replace("0.9 0.1", "0.9 0.2"), 9, '"flood" has probabilities that sum to 1.1'),
+        (NET.replace("0.9 0.1", "0 0"), 9, '"flood" has probabilities that sum to 0'),
         (NET.replace("discrete node", "continuous node"), 3, "not a discrete chance node"),
         (NET[:-40], 9, "flood"),
     ],

@@ -63,8 +63,8 @@ def convert(
         typer.Option(
             metavar="FORMAT",
             help=(
-                "dagitty, dagitty-old, dot, tetrad, bnlearn, ggdag, edges, matrix, mermaid or tikz."
-                " For a model also bif, xmlbif, net, json or text."
+                "dagitty, dagitty-old, dot, gml, tetrad, bnlearn, ggdag, edges, matrix, mermaid or"
+                " tikz. For a model also bif, xmlbif, net, json or text."
             ),
         ),
     ] = None,

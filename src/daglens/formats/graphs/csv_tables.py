@@ -5,13 +5,13 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 
 from daglens._util.files import detect_dialect, from_spreadsheet_text, spreadsheet_text
 from daglens.errors import DaglensError, LimitError, quoted
 from daglens.formats.graphs.draft import Draft, refuse
-from daglens.graphs.graph import Graph
+from daglens.graphs.graph import Graph, Pair
 
 MAX_MATRIX_NODES = 5_000
 _HEADINGS = [
@@ -24,22 +24,32 @@ _HEADINGS = [
 ]
 _KIND_HEADINGS = ("edge", "type", "direction", "e")
 _KINDS = {"": "->", "-->": "->", "directed": "->", "bidirected": "<->", "undirected": "--"}
+_STANDARD = (",", '"', None)  # separator, quote and escape
 Row = tuple[int, list[str]]  # with its line number
 
 
 def recognises(text: str) -> bool:
-    first, _, rest = text.strip("\ufeff\r\n ").partition("\n")
-    cells = [cell.strip('" \r') for cell in re.split(r"[,;\t]", first)]
-    if not rest or len(cells) < 2:
-        return False
-    # A matrix leaves its corner blank. Without either sign, any other syntax wins.
-    return (
-        first[0] == "," or bool(_edge_columns(cells)) or not re.search(r"->|<-|--|[\[{~]|;\s", text)
+    """Without a sure heading, any other syntax wins."""
+    return has_heading(text) or (
+        len(_first_cells(text)) > 1 and not re.search(r"->|<-|--|[\[{~]|;\s", text)
     )
 
 
+def has_heading(text: str) -> bool:
+    """Such as `from,to`, or the blank corner of a matrix."""
+    cells = _first_cells(text)
+    is_matrix = text.lstrip("\ufeff\r\n ").startswith((",", '"",'))
+    return len(cells) > 1 and (is_matrix or bool(_edge_columns(cells)))
+
+
+def _first_cells(text: str) -> list[str]:
+    """None, unless a second line follows."""
+    first, _, rest = text.strip("\ufeff\r\n ").partition("\n")
+    return [cell.strip('" \r') for cell in re.split(r"[,;\t]", first)] if rest else []
+
+
 def read(text: str) -> Graph:
-    separator, quote, escape = detect_dialect(text)
+    separator, quote, escape = _dialect(text)
     reader = csv.reader(
         io.StringIO(text.lstrip("\ufeff"), None),
         delimiter=separator,
@@ -62,6 +72,11 @@ def read(text: str) -> Graph:
         _read_edges(rows, draft)
         _refuse_slips(draft.nodes)
     return draft.finish()
+
+
+def _dialect(text: str) -> tuple[str, str, str | None]:
+    """A quoted first heading settles it, whatever punctuation the names have."""
+    return _STANDARD if text.startswith(('"from","to"', '"","')) else detect_dialect(text)
 
 
 def _without_frame(rows: list[Row]) -> list[Row]:
@@ -118,9 +133,35 @@ def _read_matrix(rows: Sequence[Row], draft: Draft) -> None:
             for effect, c in zip(names, cells, strict=True)
             if _number(c)
         }
+    if _holds_edge_ends(weights):
+        _read_edge_ends(weights, draft)
+        return
     for (cause, effect), weight in weights.items():
         symbol = "--" if (effect, cause) in weights and cause != effect else "->"
         draft.connect([cause], symbol, [effect], {} if weight == 1 else {"beta": repr(weight)})
+
+
+def _holds_edge_ends(entries: Mapping[Pair, float]) -> bool:
+    """Whether each edge has a code for either end, as causal-learn and pcalg give them."""
+    codes = set(entries.values())
+    return (
+        len(codes) > 1
+        and codes <= {-1, 1, 2, 3}
+        and all(a != b and (b, a) in entries for a, b in entries)
+    )
+
+
+def _read_edge_ends(entries: Mapping[Pair, float], draft: Draft) -> None:
+    """In causal-learn's codes, an entry is the end of the edge at the row's variable."""
+    if 3 in entries.values() or -1 not in entries.values():
+        raise DaglensError(
+            "This matrix has codes for the ends of edges, as that of a PAG or a MAG has, whose "
+            "edges are not a DAG's. Write 1 where the row causes the column, and 0 elsewhere."
+        )
+    for (first, second), code in entries.items():
+        other = entries[second, first]
+        symbol = {-1: "", 1: "<", 2: "o"}[int(code)] + "-" + {-1: "", 1: ">", 2: "o"}[int(other)]
+        draft.connect([first], "--" if symbol == "-" else symbol, [second])
 
 
 def _edge_columns(header: Sequence[str]) -> tuple[int, int] | None:
@@ -194,6 +235,10 @@ def _as_csv(graph: Graph, rows: Iterable[Sequence[str]]) -> str:
     for name in graph.nodes:
         if name != name.strip():
             raise refuse(f"the outer spaces of {quoted(name)}", "CSV")
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_text, row) for row in rows)
-    return text.getvalue()
+    cells = [list(map(spreadsheet_text, row)) for row in rows]
+    plain, all_quoted = io.StringIO(), io.StringIO()
+    csv.writer(plain, lineterminator="\n").writerows(cells)
+    if _dialect(plain.getvalue()) == _STANDARD:
+        return plain.getvalue()
+    csv.writer(all_quoted, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(cells)
+    return all_quoted.getvalue()

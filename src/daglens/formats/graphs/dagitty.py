@@ -1,6 +1,5 @@
 """dagitty's text format: `dag { a [exposure] a -> {b c} <- d  b <-> c }`."""
 
-import logging
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -9,16 +8,19 @@ from lark import Token
 
 from daglens._util.parsing import SPACE, WORD, in_quotes, unquote
 from daglens.errors import ParseError
-from daglens.formats.graphs.draft import FLAG, written_attributes
+from daglens.formats.graphs.attributes import (
+    DAGITTY_MARK_WORDS,
+    FLAG,
+    warn_of_clashes,
+    written_attributes,
+)
 from daglens.formats.graphs.grammar import Reader
+from daglens.formats.graphs.split_names import find_split_name
+from daglens.formats.notices import unlike, warn, warn_of_names
 from daglens.graphs.graph import MARKS, Attributes, Edge, Graph, Pair
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]+")
-_TWO_WORDS = re.compile(r"\b[^\W\d]{3,} +[^\W\d]{3,}\b")
 _WRAPPED = re.compile(rf"(?i)(?>{SPACE})*+(strict\s+)?(p?dag|digraph|graph)\b[^{{;<>]*\{{")
-_NOT_NAMES = re.compile(
-    r'"(\\.|[^"\\\n])*"|\u201c[^\u201d\n]*\u201d|\[[^\[\]]*\]|\{[^{}]*\}|(#|//).*|/\*[\s\S]*?\*/'
-)
 _GRAMMAR = rf"""
 start: HEADER _body "}}" ";"? | _body
 _body: (statement | setting | ";")*
@@ -41,6 +43,9 @@ STRING: /"(\\.|[^"\\\n])*"|\u201c[^\u201d\n]*\u201d/
 
 class _DagittyReader(Reader):
     grammar = _GRAMMAR
+
+    def begin(self) -> None:
+        self.draft.mark_words = DAGITTY_MARK_WORDS
 
     def start(self, parts: list[Any]) -> None:
         header = parts[0] if parts and isinstance(parts[0], Token) else None
@@ -104,24 +109,25 @@ def read(text: str) -> Graph:
 
 def _question_split_names(text: str) -> None:
     """`blood pressure -> stroke` is three variables to dagitty, and seldom meant so."""
-    if not _TWO_WORDS.search(text):
-        return
     wrapped = _WRAPPED.match(text)
-    start = wrapped.end() if wrapped else 0
-    bare = _NOT_NAMES.sub(lambda match: "!" * len(match[0]), text[start:])
-    for part in re.finditer(r"[^;\n]+", bare):
-        if re.search("->|<-|[\u2190-\u2194]", part[0]) and (words := _TWO_WORDS.search(part[0])):
-            doubt = ParseError.at(
-                text,
-                start + part.start() + words.start(),
-                f"if {words[0]} is one name, put it in double quotes; if it is two, put ; between "
-                "them.",
-            )
-            if not wrapped:
-                raise doubt
-            # Inside `dag { }` this is dagitty's own text, which must keep its meaning.
-            logging.getLogger("daglens").warning("Read as two variables: %s", doubt)
-            return
+    if not (found := find_split_name(text, wrapped.end() if wrapped else 0)):
+        return
+    offset, words = found
+    problem = f"if {words} is one name, put it in double quotes; if not, put ; between the names."
+    doubt = ParseError.at(text, offset, problem)
+    if not wrapped:
+        raise doubt
+    # Inside `dag { }` this is dagitty's own text, which must keep its meaning.
+    warn(f"Read as separate variables: {doubt}")
+
+
+def warn_of_losses(graph: Graph) -> None:
+    warn_of_clashes(graph, DAGITTY_MARK_WORDS, MARKS, "dagitty's text")
+    # dagitty keeps two names for itself, R loses NA, and a backslash cannot be escaped.
+    safe = r'(?!(node|graph|NA)\Z)([^\\]|\\(?![\\"]|\Z))*'
+    warn_of_names(
+        unlike(safe, graph.nodes), "dagitty", "Choose other names to open the graph there."
+    )
 
 
 def write(graph: Graph, undirected: Collection[Pair] | None = None) -> str:
@@ -143,12 +149,15 @@ def written_lines(
     if edges is None:
         edges = {edge: graph.edge_attributes.get(edge, {}) for edge in graph.all_edges}
     implied = {name for edge in edges for name in edge[::2]} if brief else ()
-    nodes = ((name, _bracket(written_attributes(graph, name))) for name in graph.nodes)
+    nodes = (
+        (name, _bracket(written_attributes(graph, name, DAGITTY_MARK_WORDS)))
+        for name in graph.nodes
+    )
     return [
-        *(f"{written_name(key)}={in_quotes(value)}" for key, value in graph.attributes.items()),
+        *(f"{written_name(key)}={_value(value)}" for key, value in graph.attributes.items()),
         *(written_name(name) + marks for name, marks in nodes if marks or name not in implied),
         *(
-            f"{written_name(a)} {symbol} {written_name(b)}{_bracket(own)}"
+            f"{written_name(a)} {symbol} {written_name(b)}{_bracket(_without_marks(own))}"
             for (a, symbol, b), own in edges.items()
         ),
     ]
@@ -158,9 +167,17 @@ def written_name(name: str) -> str:
     return name if _PLAIN_NAME.fullmatch(name) else in_quotes(name)
 
 
+def _value(text: str) -> str:
+    return in_quotes(text.replace("\n", " "))
+
+
+def _without_marks(attributes: Attributes) -> Attributes:
+    return {key: value for key, value in attributes.items() if key not in MARKS}
+
+
 def _bracket(attributes: Attributes) -> str:
     items = [
-        key if key in MARKS else f"{written_name(key)}={in_quotes(value)}"
+        key if key in MARKS else f"{written_name(key)}={_value(value)}"
         for key, value in attributes.items()
     ]
     return f" [{','.join(items)}]" if items else ""

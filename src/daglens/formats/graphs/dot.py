@@ -7,7 +7,15 @@ from typing import Any
 from lark import Token
 
 from daglens._util.parsing import SPACE, in_quotes, unquote
-from daglens.formats.graphs.draft import FLAG, written_attributes
+from daglens.formats.graphs.attributes import (
+    END_KEYS,
+    FLAG,
+    MARK_WORDS,
+    OBSERVED,
+    drawn_symbol,
+    warn_of_clashes,
+    written_attributes,
+)
 from daglens.formats.graphs.grammar import Reader
 from daglens.graphs.graph import MARKS, Attributes, Graph, Pair
 
@@ -36,15 +44,7 @@ STRING: /"(\\[\s\S]|[^"\\])*"|'(\\.|[^'\\])*'/
 HTML: /<([^<>]|<[^<>]*>)*>/
 %ignore /{SPACE}/
 """
-# Which ends have an arrowhead, as (tail, head).
-_HEADS = {
-    "forward": (False, True),
-    "back": (True, False),
-    "both": (True, True),
-    "none": (False, False),
-}
-_DIRECTIONS = {"->": "forward", "<-": "back", "<->": "both", "--": "none"}
-_SYMBOLS = {_HEADS[direction]: symbol for symbol, direction in _DIRECTIONS.items()}
+_KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 
 
 class _DotReader(Reader):
@@ -97,11 +97,8 @@ class _DotReader(Reader):
             attributes = self.scopes[-1]["edge"] | written
             if "invis" in attributes.get("style", ""):
                 continue  # it steers the layout, and is no part of the picture
-            tail, head = _HEADS.get(attributes.pop("dir", "").lower(), _HEADS[_DIRECTIONS[edge]])
-            tail &= attributes.pop("arrowtail", "") != "none"
-            head &= attributes.pop("arrowhead", "") != "none"
-            attributes.pop("pos", None)
-            self.draft.connect(left, _SYMBOLS[tail, head], right, attributes, edge.start_pos)
+            own = {k: v for k, v in attributes.items() if k not in (*END_KEYS, "pos")}
+            self.draft.connect(left, drawn_symbol(edge, attributes), right, own, edge.start_pos)
         return [name for end in parts[::2] for name in end]
 
 
@@ -121,14 +118,22 @@ def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
         f"{_word(key)}={in_quotes(value)}" for key, value in graph.attributes.items() if key != "bb"
     ]
     for name in graph.nodes:
-        look = {"style": "dashed"} if name in graph.latent else {}
+        look = {"style": "dashed", OBSERVED: "no"} if name in graph.latent else {}
         lines.append(in_quotes(name) + _bracket(look | written_attributes(graph, name)))
     for edge in graph.all_edges:
-        attributes = {k: v for k, v in graph.edge_attributes.get(edge, {}).items() if k != "pos"}
+        attributes = {
+            key: value
+            for key, value in graph.edge_attributes.get(edge, {}).items()
+            if key not in (*END_KEYS, "pos") and not (key == "style" and "invis" in value)
+        }
         look = {"dir": "both", "style": "dashed"} if edge[1] == "<->" else {}
         look |= {"dir": "none"} if edge[::2] in undirected else {}
         lines.append(f"{in_quotes(edge[0])} -> {in_quotes(edge[2])}{_bracket(attributes | look)}")
     return "".join(["digraph {\n", *(f"  {line};\n" for line in lines), "}\n"])
+
+
+def warn_of_losses(graph: Graph) -> None:
+    warn_of_clashes(graph, MARK_WORDS, END_KEYS, "DOT")
 
 
 def _flipped(graph: Graph) -> dict[str, tuple[float, float]]:
@@ -137,12 +142,12 @@ def _flipped(graph: Graph) -> dict[str, tuple[float, float]]:
 
 
 def _word(key: str) -> str:
-    return key if key.isidentifier() else in_quotes(key)
+    return key if key.isidentifier() and key.lower() not in _KEYWORDS else in_quotes(key)
 
 
 def _bracket(attributes: Attributes) -> str:
     items = [
-        f"{_word(key)}={'true' if key in MARKS else in_quotes(value)}"
+        f"{_word(key)}={'true' if key in MARKS and value == FLAG else in_quotes(value)}"
         for key, value in attributes.items()
     ]
     return f" [{', '.join(items)}]" if items else ""

@@ -1,36 +1,26 @@
 """A graph under construction, which every reader fills in."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from daglens.errors import DaglensError, LimitError, ParseError, nearest, quoted
+from daglens.errors import DaglensError, LimitError, ParseError, quoted
+from daglens.formats.graphs.attributes import MARK_WORDS, OBSERVED, is_true, misspelt_mark
 from daglens.graphs.graph import MARKS, Attributes, Edge, Graph, Pair
 
 MAX_EDGES = 5_000_000
 
-_MARK_WORDS = {mark: mark for mark in MARKS} | {
-    "e": "exposure",
-    "source": "exposure",
-    "o": "outcome",
-    "target": "outcome",
-    "l": "latent",
-    "u": "latent",
-    "unobserved": "latent",
-    "a": "adjusted",
-    "s": "selected",
-}
 _SYMBOLS = {
     "\N{RIGHTWARDS ARROW}": "->",
     "\N{LEFTWARDS ARROW}": "<-",
     "\N{LEFT RIGHT ARROW}": "<->",
 }
-FLAG = "1"  # the value of an attribute that is written without one
 
 
 class Draft:
     def __init__(self, text: str = "") -> None:
         self.text = text
+        self.mark_words: Mapping[str, str] = MARK_WORDS
         self.nodes: dict[str, str] = {}
         self.edges: dict[str, list[Pair]] = {"->": [], "<->": []}
         self.marks: dict[str, set[str]] = {mark: set() for mark in MARKS}
@@ -52,15 +42,19 @@ class Draft:
         """Sort a node's attributes into marks, its position and the rest."""
         self.add_node(name)
         for key, value in attributes.items():
-            if mark := _MARK_WORDS.get(key.lower()):
-                if value.lower() not in ("0", "false", "no"):
-                    self.marks[mark].add(name)
+            if mark := self.mark_words.get(key.lower()):
+                self._set_mark(name, mark, is_true(value))
+            elif key.lower() == OBSERVED:
+                self._set_mark(name, "latent", bool(value) and not is_true(value))
             elif key == "pos":
                 self.positions[name] = value.removesuffix("!").split(",")
-            elif value == FLAG and (meant := nearest(key, MARKS, cutoff=0.75)):
+            elif meant := misspelt_mark(key, value):
                 raise self.error(offset, f"{quoted(key)} is not a mark. Did you mean {meant}?")
             else:
                 self.node_attributes.setdefault(name, {})[key] = value
+
+    def _set_mark(self, name: str, mark: str, is_set: bool) -> None:
+        (self.marks[mark].add if is_set else self.marks[mark].discard)(name)
 
     def connect(
         self,
@@ -78,10 +72,11 @@ class Draft:
         if not (tails and heads):
             raise self.error(offset, "one end of this edge names no variable.")
         if symbol not in self.edges:
-            kind = "undirected" if set(symbol) == {"-"} else "partly directed"
+            kind = "an undirected edge" if set(symbol) == {"-"} else "a partly directed edge"
+            kind += " of a PAG" if "o" in symbol or "@" in symbol else ""
             raise self.error(
                 offset,
-                f"{tails[0]} {symbol} {heads[0]} is {'an' if kind[0] == 'u' else 'a'} {kind} edge, "
+                f"{tails[0]} {symbol} {heads[0]} is {kind}, "
                 "which a DAG cannot hold. Make it ->, <- or <-> (a hidden common cause).",
             )
         if len(self.edges[symbol]) + len(tails) * len(heads) > MAX_EDGES:
@@ -105,14 +100,6 @@ class Draft:
             edge_attributes=self.edge_attributes,
             **self.marks,
         )
-
-
-def written_attributes(graph: Graph, name: str) -> dict[str, str]:
-    """A node's marks, position and other attributes: the inverse of `Draft.describe_node`."""
-    attributes = {mark: FLAG for mark in MARKS if name in getattr(graph, mark)}
-    if name in graph.positions:
-        attributes["pos"] = ",".join(repr(value) for value in graph.positions[name])
-    return attributes | dict(graph.node_attributes.get(name, {}))
 
 
 def refuse(graph_part: str, format_name: str) -> DaglensError:

@@ -1,6 +1,5 @@
 """Graphs from and to text and files, in whichever format."""
 
-import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,10 +15,14 @@ from daglens.formats.graphs import (
     dagitty_old,
     dot,
     ggdag,
+    gml,
     mermaid,
+    r_script,
     tetrad,
 )
 from daglens.formats.graphs.draft import refuse
+from daglens.formats.networks import graph_of_network, is_network
+from daglens.formats.notices import warn, warn_of_respelling
 from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
 from daglens.graphs.graph import MARKS, Graph, require_graph
 
@@ -32,6 +35,7 @@ class _Format:
     read: Callable[[str], Graph] | None
     holds: tuple[str, ...]  # which marks, and whether positions
     suffixes: tuple[str, ...] = ()
+    warn_of_losses: Callable[[Graph], None] = lambda _: None  # those peculiar to the format
 
 
 def _write_tikz(graph: Graph) -> str:
@@ -42,13 +46,26 @@ def _write_tikz(graph: Graph) -> str:
 
 _EVERYTHING = (*MARKS, "positions", "edge_attributes")
 FORMATS = {
-    "dagitty": _Format(dagitty.write, dagitty.read, _EVERYTHING, (".dagitty", ".dag", ".txt")),
+    "dagitty": _Format(
+        dagitty.write,
+        dagitty.read,
+        _EVERYTHING,
+        (".dagitty", ".dag", ".txt"),
+        dagitty.warn_of_losses,
+    ),
     "dagitty-old": _Format(dagitty_old.write, dagitty_old.read, (*MARKS[:4], "positions")),
-    "dot": _Format(dot.write, dot.read, _EVERYTHING, (".dot", ".gv")),
-    "tetrad": _Format(tetrad.write, tetrad.read, ("latent",), (".tetrad", ".tetrad.txt")),
+    "dot": _Format(dot.write, dot.read, _EVERYTHING, (".dot", ".gv"), dot.warn_of_losses),
+    "gml": _Format(gml.write, gml.read, (*MARKS, "positions"), (".gml",)),
+    "tetrad": _Format(
+        tetrad.write, tetrad.read, ("latent", "selected"), (".tetrad", ".tetrad.txt")
+    ),
     "bnlearn": _Format(bnlearn.write, bnlearn.read, (), (".bnlearn",)),
     "ggdag": _Format(
-        ggdag.write, ggdag.read, (*MARKS[:3], "positions"), (".r", ".ggdag", ".ggdag.txt")
+        ggdag.write,
+        ggdag.read,
+        (*MARKS[:3], "positions"),
+        (".r", ".ggdag", ".ggdag.txt"),
+        ggdag.warn_of_losses,
     ),
     "edges": _Format(csv_tables.write_edges, csv_tables.read, (), (".csv",)),
     "matrix": _Format(csv_tables.write_matrix, csv_tables.read, (), (".matrix.csv",)),
@@ -60,15 +77,13 @@ _PARTIAL_WRITERS: dict[str, Callable[..., str]] = {
     "dot": dot.write,
     "tetrad": tetrad.write,
 }
-_R_CALL = re.compile(
-    r"""(?s)\s*([\w.]+\s*(<-|=)\s*)?(dagitty::)?dagitty\(\s*(?P<quote>['"])(?P<graph>.*)(?P=quote)\s*\)\s*"""
-)
 # In the order of trial. What none of them recognises is dagitty's.
 _RECOGNISERS: dict[str, Callable[[str], object]] = {
     "dagitty": re.compile(r"(?i)\s*dag\s*\{").match,
     "mermaid": re.compile(r"\s*(flowchart|graph) (LR|RL|TB|TD|BT)\s*[;\n]").match,
     "tikz": re.compile(r"\s*\\begin\{tikz").match,
     "tetrad": tetrad.recognises,
+    "gml": gml.recognises,
     "dot": dot.recognises,
     "bnlearn": bnlearn.recognises,
     "dagitty-old": dagitty_old.recognises,
@@ -83,9 +98,9 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
     Parameters
     ----------
     text
-        The text itself.
+        The text itself. It may also be an R script that makes one graph, or a network's file.
     format
-        "dagitty", "dagitty-old", "dot", "tetrad", "bnlearn", "ggdag", "edges" or "matrix".
+        "dagitty", "dagitty-old", "dot", "gml", "tetrad", "bnlearn", "ggdag", "edges" or "matrix".
 
     Returns
     -------
@@ -109,8 +124,8 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
     docs/formats.md, for what each format holds.
     """
     text = as_typed(text, "parse_graph")
-    if call := _R_CALL.fullmatch(text):
-        text = call["graph"].replace('\\"', '"') if call["quote"] == '"' else call["graph"]
+    if format is None and is_network(text):
+        return graph_of_network(text)
     if format is None:
         format = next(
             (name for name, recognises in _RECOGNISERS.items() if recognises(text)), "dagitty"
@@ -118,6 +133,8 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
     require_choice("format", format, FORMATS)
     if (read := FORMATS[format].read) is None:
         raise DaglensError(f"daglens writes {format}, but does not read it.")
+    if format in ("dagitty", "ggdag") and r_script.recognises(text):
+        return r_script.read(text, parse_graph)
     return read(text)
 
 
@@ -173,14 +190,15 @@ def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str
 
     What would change an answer is never dropped: an edge, a name, or a latent or selected mark that
     the format cannot hold is refused. Other marks and positions are left out with a logged warning.
+    A name that the format's own tool cannot open gets a warning too.
 
     Parameters
     ----------
     g
         A diagram, or what `discover` found.
     format
-        "dagitty", "dagitty-old", "dot", "tetrad", "bnlearn", "ggdag", "edges", "matrix", "mermaid"
-        or "tikz".
+        "dagitty", "dagitty-old", "dot", "gml", "tetrad", "bnlearn", "ggdag", "edges", "matrix",
+        "mermaid" or "tikz".
 
     Returns
     -------
@@ -204,7 +222,9 @@ def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str
     require_choice("format", format, FORMATS)
     if isinstance(g, PartlyDirectedGraph):
         require_partial_format(format)
-        return _PARTIAL_WRITERS[format](*g.as_drawn())
+        drawn, undirected = g.as_drawn()
+        FORMATS[format].warn_of_losses(drawn)
+        return _PARTIAL_WRITERS[format](drawn, undirected)
     require_graph(g)
     for mark in ("latent", "selected"):
         if getattr(g, mark) and mark not in FORMATS[format].holds:
@@ -213,14 +233,14 @@ def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str
                 f"The {format} format",
             )
     text = FORMATS[format].write(g)
-    if lost := parts_lost(g, format):
-        logging.getLogger("daglens").warning(
-            "The %s format has no place for %s.", format, listed(lost, last="or")
-        )
+    if lost := _parts_lost(g, format):
+        warn(f"The {format} format has no place for {listed(lost, last='or')}.")
+    FORMATS[format].warn_of_losses(g)
+    warn_of_respelling(g.nodes)
     return text
 
 
-def parts_lost(g: Graph, format: str) -> list[str]:
+def _parts_lost(g: Graph, format: str) -> list[str]:
     lost = (part for part in _EVERYTHING if getattr(g, part) and part not in FORMATS[format].holds)
     return [f"the {part} mark" if part in MARKS else part.replace("_", " ") for part in lost]
 

@@ -1,4 +1,4 @@
-"""Tetrad's text: a line of nodes, latent ones in parentheses, then numbered edges."""
+"""Tetrad's text: a line of nodes, such as `a;(latent);[selected]`, then numbered edges."""
 
 import re
 from collections.abc import Collection
@@ -9,6 +9,7 @@ from daglens.graphs.graph import Graph, Pair
 
 _EDGE = re.compile(r"(?:\d+\.\s+)?(\S+)\s+([<o-]-[>o-])\s+(\S+)(\s.*)?")
 _SYMBOLS = {"-->": "->", "<--": "<-", "<->": "<->"}
+_MARKS = {"()": "latent", "[]": "selected"}
 
 
 def recognises(text: str) -> bool:
@@ -22,8 +23,8 @@ def read(text: str) -> Graph:
             section = line
         elif section == "Graph Nodes:":
             for entry in filter(None, map(str.strip, re.split("[;,]", line))):
-                latent = entry.startswith("(") and entry.endswith(")")
-                draft.describe_node(entry[1:-1] if latent else entry, {"latent": str(latent)})
+                mark = _MARKS.get(entry[0] + entry[-1])
+                draft.describe_node(entry[1:-1] if mark else entry, {mark: "1"} if mark else {})
         elif section == "Graph Edges:":
             if not (match := _EDGE.fullmatch(line)):
                 raise draft.error(offset, "expected an edge such as: 1. a --> b")
@@ -41,9 +42,13 @@ def read(text: str) -> Graph:
 
 def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
     for name in graph.nodes:
-        if re.search(r"[\s;,]|^\(.*\)$|:$", name):
+        if re.search(r"[\s;,]|^\(.*\)$|^\[.*\]$|:$", name):
             raise refuse(f"the name {quoted(name)}", "Tetrad's format")
-    nodes = ";".join(f"({name})" if name in graph.latent else name for name in graph.nodes)
+    for name in sorted(graph.latent & graph.selected):
+        raise refuse(f"both marks of {quoted(name)}, latent and selected", "Tetrad's format")
+    entries = {name: f"({name})" for name in graph.latent}
+    entries |= {name: f"[{name}]" for name in graph.selected}
+    nodes = ";".join(entries.get(name, name) for name in graph.nodes)
     edges = [
         f"{number}. {first} "
         f"{'---' if (first, second) in undirected else '-->' if symbol == '->' else symbol} "

@@ -2,6 +2,6 @@
 
 - files: the public calls, which choose a format
 - draft: what the readers of networks fill in
-- bif, hugin, xmlbif, model_json: a format each
+- bif, hugin, xdsl, xmlbif, model_json: a format each
 - samples: simulated rows, streamed to a file
 """

@@ -12,7 +12,14 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens._util.parsing import in_quotes, unquote
 from daglens.errors import ParseError, listed, quoted
-from daglens.formats.models.draft import NetworkDraft, blanked, number_rows, written_tables
+from daglens.formats.models.draft import (
+    INTERVAL,
+    NetworkDraft,
+    blanked,
+    number_rows,
+    warn_of_unportable,
+    written_tables,
+)
 from daglens.models.model import Model
 from daglens.models.values import conditions_text, value_text
 
@@ -20,7 +27,7 @@ _QUOTED = r'"(?:\\.|[^"\\\n])*+"'
 _TEXT = rf'(?:[^{{}}"]++|{_QUOTED})*+'
 _BLOCK = re.compile(
     rf"[\s;\ufeff]*+((?i:network|variable|probability))\b({_TEXT})"
-    rf"\{{({_TEXT}(?:\{{{_TEXT}\}}{_TEXT})?)\}}"
+    rf"\{{({_TEXT}(?:\{{{_TEXT}\}}{_TEXT})*+)\}}"
 )
 _TYPE = re.compile(rf"(?i)\btype\s+discrete\s*(?:\[\s*(\d{{1,9}})\s*\])?\s*\{{({_TEXT})\}}")
 _PROPERTY = re.compile(rf'{_QUOTED}|((?:^|(?<=;))\s*+property\b(?:[^;"]++|{_QUOTED})*+;)')
@@ -28,8 +35,18 @@ _FAMILY = re.compile(rf'(?s)\(((?:[^|"]++|{_QUOTED})*+)(?:\|(.*))?')
 _START = re.compile(r"(?im)^[ \t\ufeff]*+(network|variable)\b[^{}\n<=~]*+\s*+\{")
 _ENTRY = re.compile(
     rf'[\s;]*+(?P<start>(?P<word>(?i:table|default))\b|\((?P<labels>(?:[^()"]++|{_QUOTED})*+)\))?'
+    r"(?P<numbers>[^;()\[\]]++)(?:;|\Z)"
+)
+# Slower, for labels that have brackets or semicolons of their own.
+_BRACKETED_ENTRY = re.compile(
+    rf'[\s;]*+(?P<start>(?P<word>)\((?P<labels>(?:(?>{INTERVAL})|{_QUOTED}|[^;"\n])*)\))'
     r"(?P<numbers>[^;()]++)(?:;|\Z)"
 )
+_WHOLE = rf"{_QUOTED}|(?>{INTERVAL})"
+# What pyAgrum, pgmpy and bnlearn all read. None of them understands quotes.
+_KEYWORDS = "network|variable|probability|property|type|discrete|table|default"
+_PORTABLE_NAME = rf"(?!({_KEYWORDS})\Z)([0-9]+(?![eE]))?[A-Za-z_][A-Za-z0-9_]*"
+_PORTABLE_STATE = rf"-?[0-9]+|{_PORTABLE_NAME}([.?-][A-Za-z0-9_]*)*"
 _PLAIN = re.compile(r'(?:[^\s,;|(){}\[\]"\\/]|/(?![/*]))+')
 
 
@@ -40,7 +57,7 @@ def recognises(text: str) -> bool:
 def read(text: str) -> Model:
     draft = NetworkDraft(text)
     if "/" in text and ("//" in text or "/*" in text):
-        text = blanked(text, r"//.*|/\*[\s\S]*?(?:\*/|\Z)")
+        text = blanked(text, r"(?<!:)//.*|/\*[\s\S]*?(?:\*/|\Z)")
     tables, at, end = [], 0, len(text.rstrip("; \t\r\n"))
     while at < end:
         if not (block := _BLOCK.match(text, at)):
@@ -71,9 +88,12 @@ def _unreadable(draft: NetworkDraft, text: str, at: int) -> ParseError:
 
 def _words(text: str) -> list[str]:
     """Names between commas, which may hold spaces; or, where there is no comma, between spaces."""
-    if '"' in text:
-        pattern = rf'{_QUOTED}|[^\s,|"][^,|"]*' if "," in text else rf'{_QUOTED}|[^\s,|"]+'
-        return [unquote(w) if w[0] == '"' else w.strip() for w in re.findall(pattern, text)]
+    if re.search(r'["(\[\]]', text):
+        has_commas = "," in re.sub(_WHOLE, "", text)
+        bare = r'[^\s,|"][^,|"]*' if has_commas else r'[^\s,|"]+'
+        return [
+            unquote(w) if w[0] == '"' else w.strip() for w in re.findall(f"{_WHOLE}|{bare}", text)
+        ]
     return list(filter(None, map(str.strip, text.split(",")))) if "," in text else text.split()
 
 
@@ -95,10 +115,13 @@ def _declare(draft: NetworkDraft, block: re.Match[str]) -> None:
     states = [_one_word(found[2])] if found[1] == "1" and "," not in found[2] else _words(found[2])
     if found[1] and int(found[1]) != len(states):
         problem = f"{quoted(name)} is said to have {found[1]} states, but lists {len(states)}."
+        if len(states) > int(found[1]):
+            problem += " A state with a comma or a space in it needs double quotes."
         raise draft.error(block.start(3) + found.start(), problem)
     draft.declare(name, states, block.start(1))
     if "position" in block[3]:
-        draft.note_position(name, block[3])
+        properties = [entry[1] or "" for entry in _PROPERTY.finditer(block[3])]
+        draft.note_position(name, " ".join(properties))
 
 
 def _family(draft: NetworkDraft, block: re.Match[str]) -> list[str]:
@@ -181,7 +204,7 @@ def _absent_row(
 def _each_entry(draft: NetworkDraft, name: str, body: str, offset: int) -> Iterator[re.Match[str]]:
     at, end = 0, len(body.rstrip("; \t\r\n"))
     while at < end:
-        if not (entry := _ENTRY.match(body, at)):
+        if not (entry := _ENTRY.match(body, at) or _BRACKETED_ENTRY.match(body, at)):
             at = len(body) - len(body[at:].lstrip("; \t\r\n"))
             problem = f"in the table of {quoted(name)}, expected a row such as (yes, no) 0.2, 0.8;"
             raise draft.error(offset + at, problem)
@@ -212,12 +235,14 @@ def _written(name: str) -> str:
 
 def write(m: Model) -> str:
     variables, tables = ["network unknown {\n}\n"], []
-    for name, states, table in written_tables(m, "BIF"):
+    found = written_tables(m, "BIF")
+    warn_of_unportable(found, _PORTABLE_NAME, _PORTABLE_STATE, "BIF")
+    for name, states, table in found:
         at = m.graph.positions.get(name)
         variables.append(
             f"variable {_written(name)} {{\n"
             f"  type discrete [ {len(states)} ] {{ {', '.join(map(_written, states))} }};\n"
-            + (f'  property "position = ({at[0]!r}, {at[1]!r})";\n' if at else "")
+            + (f"  property position = ({at[0]!r}, {at[1]!r});\n" if at else "")
             + "}\n"
         )
         labels = itertools.product(

@@ -3,22 +3,27 @@
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.errors import DaglensError, LimitError, ParseError, nearest, quoted
-from daglens.graphs.graph import Graph
+from daglens.errors import DaglensError, LimitError, ParseError, listed, nearest, quoted
+from daglens.formats.notices import unlike, warn, warn_of_names, warn_of_respelling
+from daglens.graphs.graph import MARKS, Graph
 from daglens.models.mechanism import MAX_TABLE_CELLS, ProbabilityTable, TableError
 from daglens.models.model import Model
 from daglens.models.values import value_text
 
 MAX_NETWORK_CELLS = 200_000_000
 
+WrittenTable = tuple[str, list[str], ProbabilityTable]
 RowFinder = Callable[[int], int]  # from the number of a table's row to its offset
-_COORDINATE = r"(-?\d{1,30}(?:\.\d*)?(?:e[-+]?\d\d?)?)"
+_BOUND = r'[^\s,;()\[\]"]++'
+# A state from binned data, which tools leave unquoted: [18,40], (40, 90] or [0;1.5[.
+INTERVAL = rf"(?<![^\s,(])[\[\](] ?{_BOUND} ?[,;] ?{_BOUND} ?[\[\])]"
+_COORDINATE = r"(-?\d{1,30}(?:\.\d*)?(?:e[-+]?\d{1,3})?)"
 _POSITION = re.compile(rf"position\s*=\s*\(\s*{_COORDINATE}[\s,]+{_COORDINATE}\s*\)")
 
 
@@ -103,7 +108,22 @@ class NetworkDraft:
             name, parents, numbers, offset, lambda row: text_offset + _word_at(text, row * width)
         )
 
-    def finish(self) -> Model:
+    def scale_weights(self) -> list[str]:
+        """Makes each row of weights sum to 1, and returns the variables that were far from it."""
+        scaled = []
+        for name, table in self.tables.items():
+            rows = table.probabilities
+            with np.errstate(over="ignore", invalid="ignore"):
+                sums = rows.sum(axis=1)
+            # Any other row is either right, or left for the model to refuse.
+            weights = (abs(sums - 1) > 1.001e-3) & (sums > 0) & np.isfinite(sums)
+            if (weights := weights & (rows >= 0).all(axis=1)).any():
+                rows[weights] /= sums[weights, None]
+                scaled.append(name)
+        return scaled
+
+    def finish(self, graph: Graph | None = None) -> Model:
+        """`graph` is for a reader that has made its own."""
         if not self.states:
             raise DaglensError("The network has no variables.")
         for name, offset in self._declared_at.items():
@@ -112,7 +132,8 @@ class NetworkDraft:
         tables = {name: self.tables[name] for name in self.states}
         arrows = [(parent, name) for name, table in tables.items() for parent in table.parents]
         try:
-            graph = Graph(arrows, tables, positions=self.positions) if self.positions else None
+            if self.positions:
+                graph = Graph(arrows, tables, positions=self.positions)
             return Model(tables, graph)
         except TableError as error:
             offset, find_row = self._table_at[error.variable]
@@ -138,14 +159,39 @@ def blanked(text: str, comments: str) -> str:
     return re.sub(pattern, lambda m: re.sub(".", " ", m[0]) if m[1] else m[0], text)
 
 
-def written_tables(m: Model, format_name: str) -> Iterator[tuple[str, list[str], ProbabilityTable]]:
+def written_tables(m: Model, format_name: str) -> list[WrittenTable]:
     """Each variable, its states as text, and its table; or the reason that they cannot be saved."""
     lost = [f"the {mark} mark" for mark in ("latent", "selected") if getattr(m.graph, mark)]
     lost += [f"{quoted(n)}, which has no table" for n in m.mechanisms if n not in m.finite]
     if lost:
         raise DaglensError(f"{format_name} cannot hold {lost[0]}. Save the model as .json.")
+    found = []
     for name in dict.fromkeys([*m.graph.nodes, *m.mechanisms]):
-        yield name, list(map(value_text, m.states[name])), m.tables[name]
+        states = list(map(value_text, m.states[name]))
+        is_respelt = any(isinstance(s, str) and value_text(s) != s for s in m.states[name])
+        if is_respelt or len(set(states)) < len(states) or not all(map(str.strip, states)):
+            raise DaglensError(
+                f"{format_name} cannot hold the states of {quoted(name)}: as text, one is blank, "
+                "repeated or not printable. Save the model as .json."
+            )
+        found.append((name, states, m.tables[name]))
+    if marks := [f"the {mark} mark" for mark in MARKS if getattr(m.graph, mark)]:
+        warn(f"{format_name} has no place for {listed(marks, last='or')}.")
+    warn_of_respelling(names_and_states(found))
+    return found
+
+
+def warn_of_unportable(
+    tables: Sequence[WrittenTable], safe_name: str, safe_state: str, format_name: str
+) -> None:
+    """The patterns match the names and the states that other tools read in this format."""
+    words = unlike(safe_name, (name for name, _, _ in tables))
+    words += unlike(safe_state, (state for _, states, _ in tables for state in states))
+    warn_of_names(words, f"In {format_name}, other tools", "XMLBIF is safer for such names.")
+
+
+def names_and_states(tables: Iterable[WrittenTable]) -> list[str]:
+    return [word for name, states, _ in tables for word in (name, *states)]
 
 
 def number_rows(table: ProbabilityTable, separator: str) -> list[str]:

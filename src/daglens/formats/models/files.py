@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from daglens._util.files import PathLike, ending_of, read_text, write_text
 from daglens._util.parsing import as_typed
 from daglens.errors import DaglensError, located_in, quoted, require_choice
-from daglens.formats.models import bif, hugin, model_json, xmlbif
+from daglens.formats.models import bif, hugin, model_json, xdsl, xmlbif
 from daglens.models.model import Model, require_model
 
 MAX_MODEL_BYTES = 256 << 20
@@ -32,9 +32,14 @@ def _write_language(m: Model) -> str:
     return m.text.rstrip() + "\n"
 
 
+def _write_xdsl(_m: Model) -> str:
+    raise DaglensError("daglens reads XDSL, but does not write it. GeNIe also opens .net.")
+
+
 # In the order of trial.
 FORMATS = {
     "json": _Format(model_json.recognises, model_json.read, model_json.write, (".json",)),
+    "xdsl": _Format(xdsl.recognises, xdsl.read, _write_xdsl, (".xdsl",)),
     "xmlbif": _Format(xmlbif.recognises, xmlbif.read, xmlbif.write, (".xmlbif", ".bifxml", ".xml")),
     "net": _Format(hugin.recognises, hugin.read, hugin.write, (".net",)),
     "bif": _Format(bif.recognises, bif.read, bif.write, (".bif",)),
@@ -43,15 +48,15 @@ FORMATS = {
 
 
 def parse_model(text: str, format: str | None = None) -> Model:
-    """Read a model from text: the model language, BIF, XMLBIF, Hugin NET or daglens's JSON.
+    """Read a model from text: the model language, BIF, XMLBIF, Hugin NET, XDSL or daglens's JSON.
 
     Parameters
     ----------
     text
         The text itself.
     format
-        "text" (the model language), "bif", "xmlbif", "net" or "json"; by default the one that the
-        text shows.
+        "text" (the model language), "bif", "xmlbif", "net", "xdsl" or "json"; by default the one
+        that the text shows.
 
     Returns
     -------
@@ -122,7 +127,7 @@ def read_model(path: PathLike, format: str | None = None) -> Model:
     """
     text = read_text(path, MAX_MODEL_BYTES)
     if format is None and (format := format_of_text(text)) == "text":
-        format = {".bif": "bif", ".net": "net"}.get(ending_of(path), format)
+        format = {".bif": "bif", ".net": "net", ".oobn": "net"}.get(ending_of(path), format)
     with located_in(path):
         return parse_model(text, format)
 
@@ -203,7 +208,7 @@ def format_of_file(path: PathLike) -> str:
     for name, kind in FORMATS.items():
         if ending_of(path) in kind.suffixes:
             return name
-    usual = ", ".join(kind.suffixes[0] for kind in FORMATS.values())
+    usual = ", ".join(kind.suffixes[0] for name, kind in FORMATS.items() if name != "xdsl")
     raise DaglensError(f"The name {quoted(path)} shows no format. End it in one of {usual}.")
 
 

@@ -1,36 +1,53 @@
-"""Hugin's NET language, for discrete chance nodes with tables."""
+"""Hugin's NET language, for discrete chance nodes with tables, alone or inside one class."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from daglens._util.parsing import in_quotes, unquote
-from daglens.errors import ParseError, quoted
-from daglens.formats.models.draft import NetworkDraft, blanked, number_rows, written_tables
+from daglens.errors import ParseError, listed, quoted
+from daglens.formats.models.draft import (
+    INTERVAL,
+    NetworkDraft,
+    blanked,
+    number_rows,
+    warn_of_unportable,
+    written_tables,
+)
+from daglens.formats.notices import warn
 from daglens.models.model import Model
 
 _QUOTED = r'"(?:\\.|[^"\\])*+"'
 _TEXT = rf'(?:[^{{}}"]++|{_QUOTED})*+'
 _BLOCK = re.compile(rf"[\s\ufeff]*+(\w+)({_TEXT})\{{({_TEXT})\}}")
-_ATTRIBUTE = re.compile(rf'\b(\w++)\s*+=((?:[^;"]++|{_QUOTED})*+)')
-_WORD = re.compile(rf'{_QUOTED}|[^\s()|,"]+')
+_VALUE = rf'(?:[^;"\[\]]++|{_QUOTED}|{INTERVAL}|[\[\]])*+'
+_ATTRIBUTE = re.compile(rf"\b(\w++)\s*+=({_VALUE})")
+_CLASS = re.compile(r"[\s\ufeff]*+class\s++\w++\s*+\{")
+_CLASS_ATTRIBUTES = re.compile(rf"(?:\s*+\w++\s*+={_VALUE};)*+\s*+")
+_WORD = re.compile(rf'{_QUOTED}|{INTERVAL}|[^\s()|,"]+')
+_KEYWORDS = re.compile(
+    "net|node|potential|data|experience|class|instance|discrete|continuous|decision|utility|function"
+)
+# What pyAgrum, pgmpy and bnlearn all read. pgmpy takes a name's ending "node" for the keyword.
+_PORTABLE_NAME = r'(?!.+node\Z)[^"\\%]*'
+_PORTABLE_STATE = r'(?!.*//)(?:(?![",()%\\])[!-~])*'
 _BRACKETS = str.maketrans("()", "  ")
 # A node's name must be an identifier. Any other is kept in this attribute of ours.
 _OWN_NAME = "daglens_name"
 
 
 def recognises(text: str) -> bool:
-    return bool(re.match(r"(?:[\s\ufeff]++|%.*+)*+(net\s*\{|(discrete\s+)?node\s+\w+\s*\{)", text))
+    start = r"(net|(class|(discrete\s+)?node)\s+\w+)\s*\{"
+    return bool(re.match(rf"(?:[\s\ufeff]++|%.*+)*+{start}", text))
 
 
 def read(text: str) -> Model:
     draft = NetworkDraft(text)
     text = blanked(text, "%.*") if "%" in text else text
     names: dict[str, str] = {}
-    potentials, at, end = [], 0, len(text.rstrip())
-    while at < end:
-        if not (block := _BLOCK.match(text, at)):
-            raise _unreadable(draft, text, at)
-        at, head = block.end(), f"{block[1]} {block[2]}".split()
+    potentials = []
+    for block in _blocks(draft, text):
+        head = f"{block[1]} {block[2]}".split()
         attributes = {found[1]: found for found in _ATTRIBUTE.finditer(text, *block.span(3))}
         if head[0] == "potential":
             potentials.append((block, attributes))
@@ -38,7 +55,8 @@ def read(text: str) -> Model:
             own = _words(attributes[_OWN_NAME][2]) if _OWN_NAME in attributes else []
             name = names[head[-1]] = own[0] if own else head[-1]
             draft.declare(name, _states(attributes), block.start(1))
-            draft.note_position(name, block[3], flipped=True)
+            if "position" in attributes:
+                draft.note_position(name, attributes["position"][0], flipped=True)
         elif head != ["net"]:
             problem = f"{quoted(' '.join(head)[:60])} is not a discrete chance node or a potential."
             raise draft.error(block.start(1), problem)
@@ -49,11 +67,38 @@ def read(text: str) -> Model:
         data = attributes["data"]
         numbers = data[2].translate(_BRACKETS)
         draft.define_in_order(name, parents, block.start(1), numbers, data.start(2))
-    return draft.finish()
+    scaled = draft.scale_weights()
+    model = draft.finish()
+    if scaled:
+        warn(f"Rows of {listed(map(quoted, scaled))} were scaled to sum to 1, as Hugin does.")
+    return model
+
+
+def _blocks(draft: NetworkDraft, text: str) -> Iterator[re.Match[str]]:
+    opening, end = _CLASS.match(text), len(text.rstrip())
+    at = opening.end() if opening else 0
+    while at < end:
+        if opening:
+            at = next(_CLASS_ATTRIBUTES.finditer(text, at)).end()
+            if at == end - 1 and text[at] == "}":
+                return
+            if text.startswith(("}", "instance"), at):
+                raise draft.error(
+                    at,
+                    "this Hugin file has more than one class, or an instance of another. Save its "
+                    "run-time domain from Hugin as a plain net.",
+                )
+        if not (block := _BLOCK.match(text, at)):
+            raise _unreadable(draft, text, at)
+        at = block.end()
+        yield block
+    if opening:
+        raise draft.error(end, "the file ends inside its class. Is it cut off?")
 
 
 def _words(text: str) -> list[str]:
-    return [unquote(word) if word[0] == '"' else word for word in _WORD.findall(text)]
+    inner = text.strip().removeprefix("(").removesuffix(")")
+    return [unquote(word) if word[0] == '"' else word for word in _WORD.findall(inner)]
 
 
 def _states(attributes: dict[str, re.Match[str]]) -> list[str]:
@@ -75,12 +120,13 @@ def _unreadable(draft: NetworkDraft, text: str, at: int) -> ParseError:
 
 
 def write(m: Model) -> str:
-    found = list(written_tables(m, "Hugin NET"))
+    found = written_tables(m, "Hugin NET")
+    warn_of_unportable(found, _PORTABLE_NAME, _PORTABLE_STATE, "NET")
     identifiers: dict[str, str] = {}
     taken = set(m.mechanisms)
     for name, _, _ in found:
         plain = re.sub(r"(?a)\W|^(?=\d)", "_", name)
-        while plain != name and plain in taken:
+        while _KEYWORDS.fullmatch(plain) or (plain != name and plain in taken):
             plain += "_"
         identifiers[name] = plain
         taken.add(plain)

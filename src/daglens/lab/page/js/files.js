@@ -36,6 +36,7 @@ async function save(format, document) {
 /** Takes a diagram from the server, and with it the text of its model if it has one. */
 export function adopt(reply) {
   if (reply.error) return toast(reply.error);
+  if (reply.note) toast(reply.note);
   if (reply.model) model.commit({ ...saved.simulation, text: reply.model, start: "" });
   diagram.commit(reply.document);
   fit();

@@ -21,7 +21,7 @@ replace(byId("draw"), h("h2", {}, "Selection"), inspector, h("h2", {}, "Text"), 
 // `saved.typed` is the text as its user left it, until the diagram is changed in another way. Text
 // that would then be lost, being unfinished or having comments, is kept in `saved.setAside`.
 const parsing = channel("parse", (reply) => {
-  error.textContent = reply.error ?? "";
+  error.textContent = reply.error ?? reply.note ?? "";
   paint("cycle", reply.cycle ? [...reply.cycle, ...edgesAlong(reply.cycle)] : []);
   if (reply.error) return;
   const wasSmall = saved.document.nodes.length < 3;

@@ -81,7 +81,7 @@ def test_each_question_as_text_and_json(arguments, text, key, value, run):
         (["adjust", "a -> b -> a", "a", "b"], "cycle"),
         (["adjust", STUDY, "--kind", "best"], "kind must be"),
         (["factorize", G11, "--levels", "many"], "whole numbers"),
-        (["convert", G11, "--to", "gml"], "format must be"),
+        (["convert", G11, "--to", "visio"], "format must be"),
         (["draw", G11, "-o", "picture.png"], ".svg"),
         (["draw", G11, "-o", "absent/picture.svg"], "Cannot write"),
     ],

@@ -8,7 +8,7 @@ from daglens.graphs.graph import Graph
 _COMMENTS = r"(?:[\s\ufeff]++|(?://|[%#]).*+|/\*[\s\S]*?\*/)*+"
 _NETWORK = re.compile(
     rf'(?i){_COMMENTS}(<[?!]|<(BIF|smile|graphml)\b|\{{\s*"format"'
-    r"|(network\b[^{\n<>;\[]*|net\s*|class\s+\w+\s*)\{"
+    r"|(network\b(?![\w.]*\s*=)[^{\n<>;\[]*|net\s*|class\s+\w+\s*)\{"
     r"|(variable|(discrete\s+)?node) [^{\n<>-]*\s*\{\s*(type|states|label))"
 )
 

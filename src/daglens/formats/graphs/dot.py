@@ -103,7 +103,8 @@ class _DotReader(Reader):
 
 
 def recognises(text: str) -> bool:
-    return bool(re.match(rf"(?i)(?>{SPACE})*+(strict\s+)?(di)?graph\b[^{{\n<>\[;]*\s*\{{", text))
+    header = r"(strict\s+)?(di)?graph\b(?![\w.]*\s*=)[^{\n<>\[;]*\s*\{"
+    return bool(re.match(rf"(?i)(?>{SPACE})*+{header}", text))
 
 
 def read(text: str) -> Graph:

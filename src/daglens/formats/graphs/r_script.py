@@ -20,7 +20,7 @@ from daglens.graphs.graph import Graph
 
 _MAKERS = ("dagitty", "dagify", "model2network", "grViz")
 _MAKER_CALL = re.compile(rf"\b({'|'.join(_MAKERS)})\s*\(")
-_NOT_CODE = re.compile(r'"(?:\\.|[^"\\\n])*+"|#.*|(?<!:)//.*')
+_NOT_CODE = re.compile(r'"(?:\\.|[^"\\\n])*+"|#.*|(?<!:)//.*|/\*[\s\S]*?\*/')
 _SETTERS = {
     "exposures": "exposure",
     "outcomes": "outcome",

@@ -82,6 +82,7 @@ def equivalent_answers(g, data):
         lambda found: [path.blocked_at for path in found.paths] == [("Dept",)],
         lambda sets: list(sets) == [{"Dept"}],
         lambda found: list(map(str, found)) == ["Admit _||_ Gender | Dept"],
+        lambda tetrads: list(tetrads) == [],
         lambda sets: list(sets) == [set()],
         lambda verdict: verdict.valid,
         lambda found: [instrument.variable for instrument in found] == ["Gender"],

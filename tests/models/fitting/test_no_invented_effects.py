@@ -56,7 +56,9 @@ def test_a_curve_is_followed_and_saved(tmp_path):
     model, straight = dl.fit(graph, data), dl.fit(graph, data, linear=True)
     assert risk(straight, 1) / risk(straight, 0) > 1.7
     assert risk(model, 1) / risk(model, 0) == pytest.approx(1, abs=0.15)
-    assert risk(model, 0) == pytest.approx(data["death"].mean(), abs=0.015)
+    assert dl.sample(model, 50_000, 0)["death"].mean() == pytest.approx(
+        data["death"].mean(), abs=0.01
+    )
     ages = dl.sample(model, 5_000, 0)["age"]
     assert (ages.dtype.is_integer(), ages.min(), ages.max()) == (True, 20, 80)
     exact = dl.probability(model, {"death": 1}, do={"age": 78, "drug": 0})

@@ -11,7 +11,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.kernels.engine import kernel
 
-_SWEEPS, _SETTLED = 200, 2e-3
+_SWEEPS, _SETTLED = 50, 1e-2
 
 
 @kernel

@@ -28,7 +28,7 @@ from daglens.stats.regression.glm import StandardisedDesign
 from daglens.tables.table import Table
 
 MAX_COEFFICIENTS = 5_000
-_LEARNING_ROWS, _MOST_ROUNDS, _FEWEST_ROWS = 50_000, 12, 30
+_LEARNING_ROWS, _MOST_ROUNDS, _FEWEST_ROWS = 20_000, 12, 30
 _LEVEL_RIDGE = 0.25  # keeps the rare levels of a large category from infinite coefficients
 _NEGLIGIBLE, _NEVER = 1e-3, 1e-8  # shares of negative values, from a normal fit to positive ones
 
@@ -135,11 +135,12 @@ def fit_regression(
 
 def _noise(design: StandardisedDesign, coefficients: Array, sd: float, whole: bool) -> str:
     """Normal, unless no value is negative, and normal noise would wrongly make some so."""
-    least = min(y.min(initial=math.inf) for _, y, _ in design)
+    if (least := min(y.min(initial=math.inf) for _, y, _ in design)) < 0:
+        return NORMAL
     negative = sum(w @ ndtr(-(coefficients[0] @ x) / sd) for x, _, w in design) / design.n
     cubes = sum(w @ ((y - coefficients[0] @ x) / sd) ** 3 for x, y, w in design)
     is_skewed = cubes / math.sqrt(6 * design.n) > 4
-    if least < 0 or negative < (_NEVER if is_skewed else _NEGLIGIBLE):
+    if negative < (_NEVER if is_skewed else _NEGLIGIBLE):
         return NORMAL
     return COUNT if whole else POSITIVE if least > 0 else NOT_NEGATIVE
 

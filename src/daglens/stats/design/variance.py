@@ -12,7 +12,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import dct, irfft, next_fast_len, rfft
 
 from daglens._util.arrays import Array
 from daglens.tables.design import SampleDesign
@@ -66,6 +65,8 @@ def between_clusters(sums: Array, design: SampleDesign) -> Variance:
 
 def _long_run(series: Array) -> Variance:
     """The spectrum of an AR(1) is flat up to about 1 / tau, which bounds the cosines to use."""
+    from scipy.fft import dct  # slow to load
+
     length = series.shape[1]
     rho = autocorrelations(series).mean(axis=0)
     tau = 1 + 2 * rho[1 : initial_positive(rho)].sum()
@@ -78,6 +79,8 @@ def _long_run(series: Array) -> Variance:
 
 def autocorrelations(series: Array) -> Array:
     """Of each row, at the lags up to half its length."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
     length = series.shape[1]
     spectrum = rfft(series - series.mean(axis=1, keepdims=True), next_fast_len(2 * length))
     found = irfft(np.abs(spectrum) ** 2, next_fast_len(2 * length))[:, : length // 2]

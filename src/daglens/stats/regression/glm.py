@@ -142,7 +142,8 @@ def solved(matrix: Array, right: Any) -> Array:
 def natural_spline(values: Array, knots: Sequence[float]) -> Array:
     """The curves beside the straight line: cubic between the knots, and straight beyond them."""
     places = (np.array(knots)[:, None] - knots[0]) / (knots[-1] - knots[0])
-    cubes = np.maximum((values - knots[0]) / (knots[-1] - knots[0]) - places, 0) ** 3
+    cubes = np.maximum((values - knots[0]) / (knots[-1] - knots[0]) - places, 0)
+    cubes *= cubes * cubes
     slopes = (cubes[:-1] - cubes[-1]) / (1 - places[:-1])
     return np.asarray(slopes[:-1] - slopes[-1])
 

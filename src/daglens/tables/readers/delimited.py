@@ -169,10 +169,11 @@ def _batches(
 
 def _without_trailing(dialect: _Dialect, text: str, notices: list[str], checks_totals: bool) -> str:
     """`text` without the totals and notes at its end."""
-    lines = text.rstrip("\n " + dialect.separator).rsplit("\n", SAMPLE_LINES)
-    lines = lines[len(lines) > SAMPLE_LINES :]
-    end = len(text.rstrip("\n " + dialect.separator))
-    lines[-1] += text[end:].partition("\n")[0]
+    tail = text[-_TAIL:]
+    filled = len(tail.rstrip("\n " + dialect.separator))
+    filled += len(tail[filled:].partition("\n")[0])
+    end, lines = len(text) - len(tail) + filled, tail[:filled].rsplit("\n", SAMPLE_LINES)
+    lines = lines[len(lines) > SAMPLE_LINES or len(tail) < len(text) :]
     rows = [next(dialect.rows(line), (0, []))[1] for line in lines]
     start, summaries = layout.trailing_rows(rows, dialect.width, dialect.decimal)
 
@@ -194,7 +195,6 @@ def _without_trailing(dialect: _Dialect, text: str, notices: list[str], checks_t
         )
     if start == len(rows):
         return text
-    end += len(text[end:].partition("\n")[0])
     return text[: end - len("\n".join(lines[start:]))]
 
 

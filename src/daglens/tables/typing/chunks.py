@@ -237,7 +237,7 @@ def _from_text(series: pl.Series, hints: EncodingHints) -> Chunk:
 def _plain_numbers(series: pl.Series, hints: EncodingHints) -> Chunk | None:
     """Text in which every value is a bare number or missing: the common case, at Polars' speed."""
     absent = series.is_in(list(hints.missing_words)).fill_null(True)
-    words = series.filter(absent).drop_nulls().unique().to_list()
+    words = series.filter(absent).drop_nulls().unique().to_list() if absent.any() else []
     if hints.decimal == ",":
         series = series.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
     numbers = series.cast(pl.Float64, strict=False)

@@ -163,3 +163,16 @@ def test_bad_questions():
 def test_identical_columns_have_an_effect_near_one(share):
     x = np.random.default_rng(0).random(5_000) < share
     assert dl.independence_test({"x": x, "y": x}, "x", "y").effect > 0.9
+
+
+def test_columns_that_mostly_have_one_level_are_counted_rightly(either_engine):
+    random, rows = np.random.default_rng(0), 20_000
+    data = {"z": random.integers(40, size=rows) * 1.0}
+    for name in "wxy":
+        data[name] = random.choice([0, 1, 2, np.nan], rows, p=[0.07, 0.85, 0.05, 0.03])
+    graph = dl.parse_graph("z -> {w x y}")
+    once, counted = (
+        dl.check(graph, data | {"n": np.ones(rows)}, test="g2", counts=counts)
+        for counts in (None, "n")  # with counts, every row is added one by one
+    )
+    assert [(t.n, t.statistic) for t in once.tests] == [(t.n, t.statistic) for t in counted.tests]

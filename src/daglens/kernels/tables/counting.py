@@ -3,7 +3,8 @@
 A table's cells are numbered `(stratum * x levels + x) * y levels + y`, with the stratum in mixed
 radix over the conditioning columns. Tables with the same conditioning set share their strata.
 
-Small tables are counted 64 rows at a time, from one bitset a level; the rest row by row.
+Small tables are counted 64 rows at a time, from one bitset a level; the rest row by row. Where
+most rows have one level of y, all are put there at once, and only the others are then moved.
 Each step over the rows is a numpy call in the interpreter, and a loop when compiled.
 """
 
@@ -95,6 +96,47 @@ def _count_rows(keys: Array, counts: Array, cells: Array) -> None:
     np.add.at(cells, keys[keys >= 0], counts[keys >= 0] if len(counts) else 1)
 
 
+def _unusual_rows_loop(codes: Array, usual: int, found: Array) -> int:
+    size = 0
+    for row in range(len(codes)):
+        found[size] = row
+        size += codes[row] != usual
+    return size
+
+
+@compiled_as(_unusual_rows_loop)
+def _unusual_rows(codes: Array, usual: int, found: Array) -> int:
+    rows = np.flatnonzero(codes != usual)
+    found[: len(rows)] = rows
+    return len(rows)
+
+
+def _move_rows_loop(keys: Array, codes: Array, rows: Array, usual: int, cells: Array) -> None:
+    for row in rows:
+        if keys[row] >= 0:
+            cells[keys[row], usual] -= 1
+            cells[keys[row], max(codes[row], 0)] += codes[row] >= 0
+
+
+@compiled_as(_move_rows_loop)
+def _move_rows(keys: Array, codes: Array, rows: Array, usual: int, cells: Array) -> None:
+    """From the usual level's cell to their own, or out of the table if they have none."""
+    rows = rows[keys[rows] >= 0]
+    np.subtract.at(cells[:, usual], keys[rows], 1)
+    rows = rows[codes[rows] >= 0]
+    np.add.at(cells, (keys[rows], codes[rows]), 1)
+
+
+@kernel
+def _usual_level(codes: Array) -> int:
+    """The level of most of the first rows, if any has most (Boyer and Moore's vote)."""
+    level = lead = 0
+    for row in range(64):
+        level = int(codes[row]) if lead == 0 else level
+        lead += 1 if codes[row] == level else -1
+    return max(level, 0)
+
+
 @kernel
 def count_tables(
     codes: Array,
@@ -132,7 +174,9 @@ def count_tables(
             for level in range(first[column + 1] - first[column]):
                 _pack_level(codes[column][rows], level, bits[first[column] + level].view(np.uint8))
         # What the masks and the keys were last worked out for, which the next table may share.
-        masks_for = keys_for = x_keys_for = -1
+        masks_for = keys_for = x_keys_for = margin_for = -1
+        usual, unusual_count = np.zeros(len(levels), np.int64), np.full(len(levels), -1)
+        unusual, margin = np.empty((len(levels), size), np.uint16), np.empty(size // 8, np.int64)
         for table in range(len(plan)):
             x, y, given = plan[table, X], plan[table, Y], plan[table, GIVEN]
             conditions = members[starts[given] : starts[given + 1]]
@@ -151,9 +195,23 @@ def count_tables(
                 for column in conditions:
                     _extend_keys(stratum_keys, codes[column][rows], levels[column], keys)
                     stratum_keys, keys = keys, stratum_keys
-                keys_for, x_keys_for = given, -1
+                keys_for, x_keys_for, margin_for = given, -1, -1
             if x_keys_for != x:
                 _extend_keys(stratum_keys, codes[x][rows], levels[x], x_keys)
                 x_keys_for = x
+            height = plan[table, STRATA] * levels[x]
+            if len(counts) == 0 and height <= len(margin):
+                if unusual_count[y] < 0:
+                    usual[y] = _usual_level(codes[y][rows])
+                    unusual_count[y] = _unusual_rows(codes[y][rows], usual[y], unusual[y])
+                if unusual_count[y] < size // 3:
+                    if margin_for != x:
+                        margin[:height], margin_for = 0, x
+                        _count_rows(x_keys, counts, margin)
+                    by_level = target[: height * levels[y]].reshape(height, levels[y])
+                    by_level[:, usual[y]] += margin[:height]
+                    moved = unusual[y, : unusual_count[y]]
+                    _move_rows(x_keys, codes[y][rows], moved, usual[y], by_level)
+                    continue
             _extend_keys(x_keys, codes[y][rows], levels[y], keys)
             _count_rows(keys, counts[rows], target)

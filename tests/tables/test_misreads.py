@@ -310,3 +310,49 @@ def test_a_selected_variable_with_a_column_must_say_which_rows():
         assert dl.check(graph, table, keep={"gone": 0}).tests[0].n == (a <= 0).sum()
     assert "No row has" in error_from(lambda: dl.check(graph, data, keep={"gone": 2}))
     assert dl.check(graph, data | {"gone": [0] * 300}).rows == 300
+
+
+@pytest.mark.parametrize("label", ["", "Total (n=12)", "All persons"])
+def test_a_row_of_sums_by_any_label(label, saved):
+    assert dl.read_table(saved([*BODY, [label, 72, 506]])).rows == 12
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        ["p12", 'fine\nNote: I would "come" back.', "y"],
+        ["p12", "x", "fine\nI would come back again next year."],
+        ["*2/*2", "", ""],
+        ["Looking after home or family", "", ""],
+    ],
+)
+def test_a_last_row_that_only_looks_like_a_note_is_kept(last, saved):
+    rows = [["id", "a", "b"], *([f"p{k}", "x", "y"] for k in range(12)), last]
+    expected = dl.read_table(dict(zip(rows[0], zip(*rows[1:], strict=True), strict=True)))
+    assert content(dl.read_table(saved(rows))) == content(expected)
+
+
+def test_a_first_row_under_the_limit_of_detection_is_no_heading(saved):
+    assert '"<0.5"' in error_from(dl.read_table, saved([BODY[0], ["q", "<0.5", "<1"], *BODY[1:]]))
+
+
+def test_margins_among_the_counts_are_refused():
+    data = {"sex": ["m", "f", "Sum"] * 3, "y": np.repeat(["yes", "no", "Sum"], 3)}
+    data["n"] = [20, 10, 30, 10, 20, 30, 30, 30, 60]
+    assert "count everyone again" in error_from(dl.read_table, data, None, "n")
+    assert dl.read_table(data | {"n": range(9)}, counts="n").rows == 9
+
+
+def test_a_typed_triangle_and_reliabilities(tmp_path):
+    (path := tmp_path / "r.csv").write_text(",a,b,c\na,1\nb,.5,1\nc,.25,.5,1\n")
+    assert dl.independence_test(path, "a", "c", "b", n=200).effect == pytest.approx(0, abs=1e-9)
+    path.write_text(path.read_text().replace("1", ".8"))
+    assert "reliabilities" in error_from(lambda: dl.read_table(path, n=200))
+
+
+def test_a_code_that_means_zero_is_asked_about_and_keep_takes_codes(tmp_path):
+    frame = pl.DataFrame({"days": [*range(1, 30), 88], "sex": [1, 2] * 15})
+    labels = {"days": {88: "None"}, "sex": {1: "male", 2: "female"}}
+    pyreadstat.write_dta(frame, path := str(tmp_path / "t.dta"), variable_value_labels=labels)
+    assert "If it means 0" in error_from(dl.read_table, path)
+    assert dl.read_table(path, ["sex"], keep={"sex": 1}).rows == 15

@@ -3,6 +3,7 @@
 normal       variance d
 a count      negative binomial: variance m + d m^2
 positive     gamma: variance d m^2
+log-normal   its logarithm has variance d
 not negative a Poisson number of exponential amounts, so 0 can occur: variance d m^1.5
 """
 
@@ -11,7 +12,8 @@ import numpy as np
 from daglens._util.arrays import Array
 
 NORMAL, COUNT, POSITIVE, NOT_NEGATIVE = "normal", "a count", "positive", "not negative"
-VARIANCE_POWERS = {COUNT: 1.0, NOT_NEGATIVE: 1.5, POSITIVE: 2.0}
+LOG_NORMAL = "log-normal"
+VARIANCE_POWERS = {COUNT: 1.0, NOT_NEGATIVE: 1.5, POSITIVE: 2.0, LOG_NORMAL: 2.0}
 LEAST_SD = 1e-3  # a count with so little dispersion is Poisson
 _LARGEST_LOG = 34.0  # far outside its data, a mean must still be one that numpy can draw from
 
@@ -20,6 +22,8 @@ def draw(noise: str, predicted: Array, sd: float, random: np.random.Generator) -
     if noise == NORMAL:
         return np.asarray(random.standard_normal(len(predicted)) * sd + predicted)
     dispersion = sd * sd
+    if noise == LOG_NORMAL:
+        return np.asarray(random.lognormal(predicted.clip(-600, 600) - dispersion / 2, sd))
     if noise == POSITIVE:
         return np.asarray(
             random.gamma(1 / dispersion, np.exp(predicted.clip(-700, 700)) * dispersion)
@@ -42,6 +46,11 @@ def log_density(noise: str, predicted: Array, sd: float, value: Array | float) -
             ways = gammaln(y + shape) - gammaln(shape) - gammaln(y + 1)
             found = ways - shape * np.log1p(mean / shape) - y * np.log1p(shape / mean)
             return np.where((y >= 0) & (y % 1 == 0), found, -np.inf)
+        if noise == LOG_NORMAL:
+            distance = (np.log(y / mean) + sd * sd / 2) / sd
+            return np.where(
+                y > 0, -(distance**2) / 2 - np.log(y * sd * (2 * np.pi) ** 0.5), -np.inf
+            )
         if noise == POSITIVE:
             found = shape * (np.log(y * shape / mean) - y / mean) - np.log(y) - gammaln(shape)
             return np.where(y > 0, found, -np.inf)

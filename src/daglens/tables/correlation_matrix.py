@@ -42,7 +42,12 @@ def table_with(matrix: Array, places: Mapping[str, int], read: Table, n: int | N
             "This table is a correlation or covariance matrix, not a list of observations. Say how "
             "many observations it is from: --n (n=)."
         )
-    at = list(places.values())
+    at, diagonal = list(places.values()), matrix.diagonal()
+    if ((diagonal >= 0.5) & (diagonal < 1)).all():
+        raise DataError(
+            "The diagonal of this matrix looks like reliabilities. For correlations, put 1 there. "
+            "If they are variances, multiply the whole matrix by 10."
+        )
     strengths, directions = np.linalg.eigh(matrix[np.ix_(at, at)])
     if strengths[0] <= 0 or n <= len(at):
         raise DataError(
@@ -58,6 +63,7 @@ def table_with(matrix: Array, places: Mapping[str, int], read: Table, n: int | N
         name: Column(name, read.columns[name].source, NUMERIC, (), 0, False, False)
         for name in places
     }
-    notice = "The table is a correlation matrix, so only straight-line relations can be seen."
+    kind = "correlation" if np.allclose(diagonal, 1) else "covariance"
+    notice = f"The table is a {kind} matrix, so only straight-line relations can be seen."
     table = replace(read, columns=columns, notices=(notice,))
     return replace(table.holding(dict(zip(columns, values, strict=True)), counts), is_summary=True)

@@ -10,11 +10,13 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.errors import DataError, LimitError, quoted
 from daglens.tables.options import NUMERIC, TableOptions
+from daglens.tables.readers.layout import TOTAL_WORDS
 from daglens.tables.store import Store
 from daglens.tables.table import Table
 from daglens.tables.typing.builder import ColumnBuilder, Locate
 
 MAX_OBSERVATIONS = 10**12
+_MOST_WITH_MARGINS = 100_000
 _WEIGHT = re.compile(r"(?i)(?<!f)(?<!freq)(weight|wgh?t)|^wt|wt$|^pw|^pond|^gewicht")
 
 
@@ -38,6 +40,27 @@ def read_frequencies(column: Any, options: TableOptions, locate: Locate) -> Arra
     if counts.sum() > MAX_OBSERVATIONS:
         raise LimitError(f"The counts add up to more than the limit of {MAX_OBSERVATIONS:,}.")
     return counts.astype(np.int64)
+
+
+def refuse_margins(table: Table) -> None:
+    """Rows that sum up others, as R's addmargins writes them, would count everyone again."""
+    counts = table.read_counts()
+    if counts is None or table.rows > _MOST_WITH_MARGINS:
+        return
+    totals = {}
+    for owner in (table, *filter(None, [table.read_unused()])):
+        for name, column in owner.columns.items():
+            for code, level in enumerate(column.levels):
+                if re.fullmatch(TOTAL_WORDS, level, re.IGNORECASE) and len(column.levels) > 2:
+                    totals[name, level] = owner.read(name) == code
+    times = sum(totals.values(), np.zeros(table.rows, int))
+    for (name, level), rows in totals.items():
+        if counts[rows & (times == 1)].sum() == counts[times == 0].sum() > 0:
+            raise DataError(
+                f"The rows with {name} = {quoted(level)} sum up the others, and would count "
+                "everyone again. Delete them. If that is a real level, add --trust-counts "
+                "(trust_counts=True)."
+            )
 
 
 def refuse_weights(table: Table, name: str) -> None:

@@ -16,7 +16,12 @@ from daglens._util.threads import in_threads
 from daglens.errors import DataError, LimitError, listed, quoted, unknown_name
 from daglens.tables.correlation_matrix import matrix_in, table_with
 from daglens.tables.design_columns import DesignBuilder, sample_design
-from daglens.tables.frequencies import counts_notices, read_frequencies, refuse_weights
+from daglens.tables.frequencies import (
+    counts_notices,
+    read_frequencies,
+    refuse_margins,
+    refuse_weights,
+)
 from daglens.tables.matching import loose, match_columns, renamed
 from daglens.tables.options import EVERY_COLUMN, ReadOptions, TableOptions, Types
 from daglens.tables.readers.opening import open_table
@@ -99,7 +104,9 @@ def load_table(
         read = partial(_from_table, data, options=options, advice=advice)
         names = list(data.columns)
         return (
-            _subset(read, variables or names, names, options) if variables or options.keep else data
+            _subset(read, variables or names, names, options, {})
+            if variables or options.keep
+            else data
         )
     if options.counts in (variables or ()):
         raise DataError(f"{quoted(options.counts)} cannot be both a variable and the counts.")
@@ -113,7 +120,9 @@ def load_table(
             variables = sorted(_all_variables(raw.header, options, most_columns))
         options = replace(options, decimal=options.decimal or raw.decimal)
         read = partial(_read, raw, options=options, advice=advice)
-        return _subset(read, variables, renamed(raw.header, options.rename or {}), options)
+        return _subset(
+            read, variables, renamed(raw.header, options.rename or {}), options, raw.value_labels
+        )
 
 
 def _subset(
@@ -121,13 +130,14 @@ def _subset(
     variables: Sequence[str],
     header: Sequence[str],
     options: TableOptions,
+    labels: Mapping[str, Mapping[Any, str]],
 ) -> Table:
     others = {loose(name) for name in header if name not in variables} if options.selected else ()
     selected = [name for name in options.selected if loose(name) in others]
     if not (selected or options.keep):
         return read(variables)
     table = read(list(dict.fromkeys([*variables, *(options.keep or ()), *selected])))
-    return kept_rows(table, variables, options.keep or {}, selected)
+    return kept_rows(table, variables, options.keep or {}, selected, labels)
 
 
 def _require_no_reading(options: TableOptions) -> None:
@@ -288,8 +298,12 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
             matrix, {n: at for n, at in places.items() if at >= -rows}, table, options.n
         )
     if options.n is not None:
-        raise DataError("--n (n=) is for a correlation matrix, and this table is none.")
+        raise DataError(
+            "--n (n=) is for a correlation matrix, and this table is none. That has a row for each "
+            "column, in the same order, and only numbers: no stars, means or standard deviations."
+        )
     if options.counts is not None and not options.trust_counts:
+        refuse_margins(table)
         refuse_weights(table, options.counts)
     return table
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from daglens.tables.typing.spellings import read_number
 
 
 def kept_rows(
-    table: Table, variables: Sequence[str], keep: Mapping[str, object], selected: Sequence[str]
+    table: Table,
+    variables: Sequence[str],
+    keep: Mapping[str, object],
+    selected: Sequence[str],
+    labels: Mapping[str, Mapping[Any, str]],
 ) -> Table:
     """`table` also has the columns in `keep` and `selected`. The result has only `variables`."""
     for name in selected:
@@ -27,7 +32,7 @@ def kept_rows(
                 f"are the selected ones, as in --keep {name}={example} (keep=)."
             )
     if keep:
-        rows = np.logical_and.reduce([_having(table, *item) for item in keep.items()])
+        rows = np.logical_and.reduce([_having(table, *item, labels) for item in keep.items()])
         which = listed(f"{name} = {listed(as_texts(v), last='or')}" for name, v in keep.items())
         notice = (
             f"Only the {counted(int(rows.sum()), 'row')} with {which} are used, of {table.rows:,}."
@@ -43,11 +48,14 @@ def _unused_in(table: Table, rows: Array) -> Table:
     return unused.take(rows) if unused.columns else unused
 
 
-def _having(table: Table, name: str, values: object) -> Array:
+def _having(
+    table: Table, name: str, values: object, labels: Mapping[str, Mapping[Any, str]]
+) -> Array:
+    own = labels.get(table.columns[name].source, {})
     levels, data, rows = table.columns[name].levels, table.read(name), np.zeros(table.rows, bool)
     for text in as_texts(values):
         number = read_number(text, ".")
-        spellings = {text.casefold(), label_of(number).casefold()}
+        spellings = {text.casefold(), label_of(own.get(number, number)).casefold()}
         codes = [code for code, level in enumerate(levels) if level.casefold() in spellings]
         if not (found := np.isin(data, codes) if levels else data == number).any():
             has = f" It has {listed(map(quoted, levels), 8)}." if levels else ""

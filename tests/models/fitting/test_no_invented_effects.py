@@ -90,7 +90,8 @@ def test_linear_data_keeps_a_linear_model():
 
 DRAWS = {
     noise.COUNT: lambda random, mean: random.poisson(mean * random.gamma(2, 0.5, len(mean))),
-    noise.POSITIVE: lambda random, mean: mean * random.lognormal(-0.32, 0.8, len(mean)),
+    noise.POSITIVE: lambda random, mean: mean * random.gamma(2, 0.5, len(mean)),
+    noise.LOG_NORMAL: lambda random, mean: mean * random.lognormal(-0.5, 1, len(mean)),
     noise.NOT_NEGATIVE: lambda random, mean: random.gamma(random.poisson(mean), 1.0),
 }
 
@@ -148,3 +149,14 @@ def test_an_answer_says_how_much_of_it_was_never_seen():
     ]
     assert [dl.query(model, text).unseen for text in asked] == [risks.unseen, {"death": 1}, {}, {}]
     assert "simulation's error only" in str(dl.query(model, "P(death=1)", samples=1_000))
+
+
+def test_doses_stay_doses_and_vast_amounts_can_be_drawn():
+    random = np.random.default_rng(0)
+    dose = random.choice([0, 0.5, 2.5], 2_000)
+    cost = 1e18 * np.exp(dose + 1.5 * random.normal(size=2_000))
+    drawn = dl.sample(
+        dl.fit(dl.parse_graph("dose -> cost"), {"dose": dose, "cost": cost}), 20_000, 0
+    )
+    assert set(drawn["dose"]) == {0, 0.5, 2.5}
+    assert drawn["cost"].median() == pytest.approx(np.median(cost), rel=0.2)

@@ -1,7 +1,7 @@
 """Fits a variable as a regression on its parents."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -10,12 +10,14 @@ from scipy.special import ndtr
 
 from daglens._util.arrays import Array
 from daglens.errors import DataError, LimitError, listed, quoted
+from daglens.models.fitting.roots import are_whole
 from daglens.models.fitting.shapes import Shapes, with_another
 from daglens.models.fitting.summary import FittedVariable
 from daglens.models.mechanism import States
 from daglens.models.noise import (
     COUNT,
     LEAST_SD,
+    LOG_NORMAL,
     NORMAL,
     NOT_NEGATIVE,
     POSITIVE,
@@ -104,7 +106,7 @@ def fit_regression(
     if not linear and outputs and found[2] and design.n >= _FEWEST_ROWS:
         plain = form
         if name not in states:
-            whole = not any((y % 1).any() for _, y, _ in design)
+            whole = all(are_whole(y) for _, y, _ in design)
             form = replace(form, noise=_noise(design, *found[:2], whole))
         form = _with_shapes(form, table, design, found[0] if form == plain else None)
         if form != plain:
@@ -121,7 +123,9 @@ def fit_regression(
         sd = max(measure, 1e-150)
         kind, log_likelihood = "linear", -design.n * (math.log(2 * math.pi * sd * sd) + 1) / 2
     else:
-        kind, (sd, log_likelihood) = "log-linear", _dispersion(design, coefficients, form.noise)
+        options = (POSITIVE, LOG_NORMAL) if form.noise == POSITIVE else (form.noise,)
+        log_likelihood, sd, noise = max(_spread(design, coefficients, each) for each in options)
+        kind, form = "log-linear", replace(form, noise=noise)
     own_units, parameters = design.in_own_units(coefficients), outputs * design.rank + (sd > 0)
     return (
         Regression(
@@ -173,18 +177,28 @@ def _with_shapes(
     return form
 
 
-def _dispersion(design: StandardisedDesign, coefficients: Array, noise: str) -> tuple[float, float]:
-    """Its root, from the squared residuals; and the log-likelihood."""
-    excess = unit = 0.0
-    for x, y, w in design:
-        means = np.exp(coefficients[0] @ x)
-        if noise == COUNT:
-            excess, unit = excess + w @ ((y - means) ** 2 / means - 1), unit + w @ means
-        else:
-            excess += w @ ((y / means - 1) ** 2 * means ** (2 - VARIANCE_POWERS[noise]))
-            unit += w.sum()
-    sd = max(math.sqrt(max(excess, 0) / unit), LEAST_SD if noise == COUNT else 1e-7)
-    return sd, sum(float(w @ log_density(noise, coefficients[0] @ x, sd, y)) for x, y, w in design)
+def _spread(
+    design: StandardisedDesign, coefficients: Array, noise: str
+) -> tuple[float, float, str]:
+    """The log-likelihood with this noise, the root of its dispersion, and the noise."""
+
+    def average(function: Callable[[Array, Array], Array]) -> float:
+        total = sum(w @ function(y, np.exp(coefficients[0] @ x)) for x, y, w in design)
+        return float(total / design.n)
+
+    if noise == COUNT:
+        dispersion = average(lambda y, m: (y - m) ** 2 / m - 1) / average(lambda _, m: m)
+    elif noise == NOT_NEGATIVE:
+        dispersion = average(lambda y, m: (y - m) ** 2 / m**1.5)
+    elif noise == LOG_NORMAL:
+        dispersion = (
+            average(lambda y, m: np.log(y / m) ** 2) - average(lambda y, m: np.log(y / m)) ** 2
+        )
+    else:  # the gamma's maximum likelihood, to within 1.5% (Minka 2002)
+        gap = average(lambda y, m: y / m - 1 - np.log(y / m))
+        dispersion = 12 * gap / (3 - gap + math.sqrt((gap - 3) ** 2 + 24 * gap))
+    sd = max(math.sqrt(max(dispersion, 0)), LEAST_SD if noise == COUNT else 1e-7)
+    return design.n * average(lambda y, m: log_density(noise, np.log(m), sd, y)), sd, noise
 
 
 def _rank_notices(

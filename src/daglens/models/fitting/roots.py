@@ -11,6 +11,11 @@ _MOST_WHOLE, _MOST_BINS = 300, 200
 _NOT_NORMAL = 18.4  # Jarque and Bera's statistic at p = 0.0001
 
 
+def are_whole(values: Array) -> bool:
+    """Not those so large that every float is whole."""
+    return not (values % 1).any() and bool(np.abs(values).max(initial=0) < 1e12)
+
+
 def _distinct(table: Table, name: str) -> tuple[Array, Array]:
     rows, counts = table.complete_rows([name]), table.read_counts()
     values, codes = np.unique(table.read(name)[rows], return_inverse=True)
@@ -28,8 +33,10 @@ def is_normal(table: Table, name: str) -> bool:
 
 def fit_histogram(table: Table, name: str) -> tuple[Histogram, FittedVariable]:
     values, counts = _distinct(table, name)
-    n, whole = int(counts.sum()), not (values % 1).any()
-    if whole and len(values) <= _MOST_WHOLE:
+    n, whole = int(counts.sum()), are_whole(values)
+    if not whole and len(values) <= min(_MOST_WHOLE, n / 5):  # such as doses
+        edges, shares = values.repeat(2), np.column_stack([counts / n, 0 * counts]).ravel()[:-1]
+    elif whole and len(values) <= _MOST_WHOLE:
         edges = np.unique([values - 0.5, values + 0.5])
         shares = np.bincount(np.searchsorted(edges, values) - 1, counts) / n
     else:

@@ -14,7 +14,13 @@ import numpy as np
 import polars as pl
 
 from daglens._util.arrays import Array
-from daglens._util.files import PathLike, detect_dialect, from_spreadsheet_text, open_text
+from daglens._util.files import (
+    PathLike,
+    detect_dialect,
+    from_spreadsheet_text,
+    open_text,
+    read_text,
+)
 from daglens._util.forks import polars_is_stalled
 from daglens.errors import DataError, LimitError, counted, quoted
 from daglens.tables.options import TableOptions
@@ -74,7 +80,13 @@ def read_delimited(path: PathLike, wanted: Sequence[str], options: TableOptions)
     found = detect_dialect(sample, options.separator)
     if not options.separator and layout.is_one_column(sample, found[0]):
         found = "\t" if "\t" not in sample else ",", '"', None
-    return _read(_Dialect(partial(open_text, path, encoding), path, *found), sample, wanted, [])
+    dialect = _Dialect(partial(open_text, path, encoding), path, *found)
+    if options.n is None:
+        return _read(dialect, sample, wanted, [])
+    # One triangle of a matrix is typed without the separators that would fill its rows.
+    rows = [row for _, row in dialect.rows(read_text(path, MAX_ROW_CHARACTERS))]
+    width = max(map(len, rows))
+    return read_cells((row + [""] * (width - len(row)) for row in rows), path, wanted, [])
 
 
 def read_cells(
@@ -173,7 +185,7 @@ def _without_trailing(dialect: _Dialect, text: str, notices: list[str], checks_t
     filled = len(tail.rstrip("\n " + dialect.separator))
     filled += len(tail[filled:].partition("\n")[0])
     end, lines = len(text) - len(tail) + filled, tail[:filled].rsplit("\n", SAMPLE_LINES)
-    lines = lines[len(lines) > SAMPLE_LINES or len(tail) < len(text) :]
+    lines = _records(lines[len(lines) > SAMPLE_LINES or len(tail) < len(text) :], dialect.quote)
     rows = [next(dialect.rows(line), (0, []))[1] for line in lines]
     start, summaries = layout.trailing_rows(rows, dialect.width, dialect.decimal)
 
@@ -196,6 +208,15 @@ def _without_trailing(dialect: _Dialect, text: str, notices: list[str], checks_t
     if start == len(rows):
         return text
     return text[: end - len("\n".join(lines[start:]))]
+
+
+def _records(lines: Sequence[str], quote: str) -> list[str]:
+    """A file's last lines, joined where a quoted field runs over several."""
+    records, is_open = list[str](), False
+    for line in reversed(lines):
+        records.append(f"{line}\n{records.pop()}" if is_open else line)
+        is_open ^= line.count(quote) % 2 == 1
+    return records[::-1]
 
 
 def _cells(column: Chunk | pl.Series) -> Iterable[str | None]:

@@ -17,10 +17,11 @@ from daglens.tables.typing.spellings import read_number
 Row = Sequence[str]
 
 _NOTE = re.compile(
-    r"(?i)(sources?|notes?|n\.?b\.?|quelle|legend|key|abbreviations?)\s*:|[#*†] ?\w|```"
+    r"(?i)(sources?|notes?|n\.?b\.?|quelle|legend|key|abbreviations?)\s*:|[#*†] ?[a-z]|```"
 )
+TOTAL_WORDS = r"(grand |sub-?)?totals?\b.*|sums?|all( \w+)?|overall|gesamt|summe"
 _SUMMARIES: dict[str, list[Callable[[Array], object]]] = {
-    "(grand )?totals?|sums?|all|overall|gesamt|summe": [np.sum, np.mean, len],
+    TOTAL_WORDS: [np.sum, np.mean, len],
     "means?|averages?|avg": [np.mean],
     "median": [np.median],
     "s\\.?d\\.?|std( dev)?|standard deviation": [np.std, lambda values: np.std(values, ddof=1)],
@@ -57,20 +58,25 @@ def further_headings(body: Sequence[Row], mark: str) -> int:
             return at + 1
     if len(body) < 10 or any(read_number(cell, mark) is not None for cell in _filled(body[0])):
         return 0
-    over_numbers, questions = set(), 0
+    over_numbers, questions = [], 0
     for first, *rest in zip(*body, strict=False):
         below = _filled(rest)
         if _filled([first]) and below and all(read_number(c, mark) is not None for c in below):
-            over_numbers.add(first)
+            over_numbers.append(first)
         questions += first.rstrip().endswith("?") and len(first.split()) > 2 and first not in rest
-    return int(len(over_numbers) > 1 or questions > len(body[0]) / 2)
+    # Answers such as "refused" repeat, and those such as "<0.5" have digits.
+    are_units = len(set(over_numbers)) == len(over_numbers) > 1 and not re.search(
+        r"[<>]\s?[\d.]", "".join(over_numbers)
+    )
+    return int(are_units or questions > len(body[0]) / 2)
 
 
 def trailing_rows(rows: Sequence[Row], width: int, mark: str) -> tuple[int, list[Row]]:
     """Where the notes and would-be summaries at a file's end begin, and those summaries."""
     start, summaries = len(rows), list[Row]()
     for at in reversed(range(len(rows))):
-        if _summary_of(rows[at], mark) and len(rows[at]) >= width:
+        is_summary = _summary_of(rows[at], mark) and _stands_out(rows[at], rows[:at], mark)
+        if is_summary and len(rows[at]) >= width:
             summaries.insert(0, rows[at])
         elif any(rows[at]) and (summaries or not _is_note(rows[at], rows[:at], width, mark)):
             break
@@ -119,10 +125,23 @@ def _summary_of(row: Row, mark: str) -> list[Callable[[Array], object]]:
     """A summary has a word such as "Total", numbers, and nothing else."""
     cells = _filled(row)
     words = {cell.rstrip(":") for cell in cells if read_number(cell, mark) is None}
+    if cells and not words:  # as a spreadsheet adds one
+        return [np.sum]
     if len(words) != 1 or len(cells) < 2:
         return []
     (word,) = words
     return next((m for name, m in _SUMMARIES.items() if re.fullmatch(name, word, re.I)), [])
+
+
+def _stands_out(row: Row, above: Sequence[Row], mark: str) -> bool:
+    """By a word, or else by a number far larger than those above it."""
+    if any(read_number(cell, mark) is None for cell in _filled(row)):
+        return True
+    for cell, *others in zip(row, *filter(any, above), strict=False):
+        size, *sizes = (abs(read_number(each.strip(), mark) or 0) for each in (cell, *others))
+        if len(sizes) > 2 and size > 1.5 * max(sizes) and size >= sum(sizes) / 2:
+            return True
+    return False
 
 
 def _is_note(row: Row, above: Sequence[Row], width: int, mark: str) -> bool:
@@ -134,5 +153,5 @@ def _is_note(row: Row, above: Sequence[Row], width: int, mark: str) -> bool:
     # Notes follow each other, so the gap may be a few rows up.
     lone = [len(_filled(each)) for each in above[-6:]]
     after_a_gap = 0 in lone and max(lone[::-1][: lone[::-1].index(0)], default=0) <= 1
-    is_sentence = len(cells[0].split()) > (1 if after_a_gap or len(row) < width else 4)
+    is_sentence = " " in cells[0] and (after_a_gap or len(row) < width)
     return len(cells) == 1 < width and is_sentence

@@ -161,6 +161,12 @@ class ColumnBuilder:
         values = [value for value in values if value not in {*by_label, *by_code}]
         is_as_written = self.asked in (CATEGORICAL, CASE_SENSITIVE)
         if outside := [] if is_as_written else outside_the_scale(values, labels):
+            if zero := [v for v in outside if re.match(r"(?i)(none|zero|never)\b", labels[v])]:
+                raise DataError(
+                    f"In {self.name}, {label_of(zero[0])} is labelled {quoted(labels[zero[0]])}, "
+                    "and lies outside the scale. If it means 0, recode it. If it means missing, "
+                    f"pass --missing {self.name}={label_of(zero[0])} (missing=)."
+                )
             named = listed(f"{label_of(value)} ({quoted(labels[value])})" for value in outside)
             self.notices.append(
                 f"In {self.name}, what lies outside the scale is read as missing: {named}. To keep "

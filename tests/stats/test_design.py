@@ -105,3 +105,15 @@ def test_an_order_that_is_not_clear_must_be_given():
     table = dl.read_table(data, types={"x": "ordinal:tea<ale<gin"})
     assert table.columns["x"].levels == ("tea", "ale", "gin")
     assert "lacks" in error_from(lambda: dl.read_table(data, types={"x": "ordinal:tea<ale"}))
+
+
+def test_two_things_that_differ_by_stratum_make_no_violation():
+    stratum, psu, alarms = np.arange(2_400) // 80, np.arange(2_400) // 40, 0
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        x, y = random.normal(size=(2, 30))[:, stratum] + random.normal(size=(2, 2_400))
+        data = {"x": x, "y": y, "stratum": stratum, "psu": psu}
+        alarms += (
+            dl.independence_test(data, "x", "y", cluster="psu", strata="stratum").p_value < 0.002
+        )
+    assert alarms <= 4

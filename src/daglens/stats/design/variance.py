@@ -9,7 +9,6 @@ coefficients, which has B degrees of freedom.
 """
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,19 +25,14 @@ class Variance(NamedTuple):
 
 
 def variances(scores: Array, design: SampleDesign) -> list[Variance]:
-    """For the clusters, with and without strata, and for time, as far as the design has them.
+    """One for the clusters and one for time, as far as the design has them.
 
     `scores` has a row for each statistic, with the weights already in it.
     """
     found = [] if design.times is None else [_long_run(totals(scores, design.times))]
     if design.clusters is not None:
         sums = totals(scores, design.clusters, design.cluster_count)
-        found.append(between_clusters(sums := _less_their_shares(sums, design), design))
-        # Two things that each differ by stratum go together by chance, which a survey's variance
-        # takes for a fact about its population. A diagram's claim is wider than that.
-        if design.cluster_strata is not None and design.cluster_strata.any():
-            unstratified = replace(design, cluster_strata=np.zeros_like(design.cluster_strata))
-            found.append(between_clusters(sums, unstratified))
+        found.append(between_clusters(_less_their_shares(sums, design), design))
     return found or [Variance(scores @ scores.T, scores.shape[1] - 1)]
 
 

@@ -205,7 +205,7 @@ def _by_design(block: ScoreBlock, independent: BlockResult) -> BlockResult:
     """Rao and Scott's (1984) second-order correction of the classical statistic X.
 
     With D the design's variance over the classical one, X / tr(D) is F on d = tr(D)^2 / tr(D^2) and
-    d times the design's degrees of freedom. Of its variances, the largest p-value stands.
+    d times the design's degrees of freedom. Of clusters and time, the larger p-value stands.
     """
     strengths, directions = np.linalg.eigh(block.classical.astype(float))
     kept = strengths > max(1e-6 * strengths[-1], 1e-14)

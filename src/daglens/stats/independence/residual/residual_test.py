@@ -5,6 +5,7 @@ asks whether their residuals are correlated. `docs/methods.md` gives the reasons
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -64,10 +65,24 @@ class ResidualTest(IndependenceTest):
         for at, refit in zip(asked, refits, strict=True):
             is_same = refit.residual_df == findings[at].residual_df
             confirmed[at] = refit if is_same else refit._replace(method=f"{self.name}, refitted")
+        confirmed = self._without_strata(hypotheses, confirmed)
         return [
             finding._replace(caveat=self._caveat(hypothesis, finding))
             for hypothesis, finding in zip(hypotheses, confirmed, strict=True)
         ]
+
+    def _without_strata(self, hypotheses: Hypotheses, findings: list[Finding]) -> list[Finding]:
+        """Two things that each differ by stratum go together by chance. A survey's variance takes
+        that for a fact about its population, but it says nothing against a diagram.
+        """
+        design = self.table.design
+        if self.fit.is_textbook or design.cluster_strata is None or not design.cluster_strata.any():
+            return findings
+        table = replace(
+            self.table, design=replace(design, cluster_strata=0 * design.cluster_strata)
+        )
+        again = residual_findings(table, list(hypotheses), Fit.BEST, f"{self.name}, unstratified")
+        return [new if new.p > old.p else old for old, new in zip(findings, again, strict=True)]
 
     def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
         findings = self.run(hypotheses)

@@ -129,7 +129,7 @@ def _with_effects(
 
 def _link(x: Variable, y: Variable, block: ScoreBlock) -> str | None:
     """The strongest link in a block, with its size as a partial correlation."""
-    strength = block.sums / np.sqrt(np.maximum(block.classical.diagonal(), 1e-300))
+    strength = block.sums / np.sqrt(np.maximum(block.classical.diagonal(), 1e-30))
     if np.abs(strength).max() < 1.5:
         return None
     at = int(np.abs(strength).argmax())

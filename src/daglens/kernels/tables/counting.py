@@ -17,7 +17,7 @@ from daglens.kernels.engine import any_int, compiled_as, kernel, popcount
 X, Y, GIVEN, STRATA, OFFSET = range(5)
 
 BITSET_CELLS = 256  # past this, one pass over the rows is quicker than one for each cell
-CHUNK = 16_384  # rows whose bitsets and keys stay in the processor's cache
+CHUNK = 32_768  # rows whose bitsets and keys stay in cache; 16 bits must number them
 ROW_MULTIPLE = 1_024  # callers pad their rows, with missing values, to a multiple of this
 
 

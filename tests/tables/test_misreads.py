@@ -11,6 +11,8 @@ import pytest
 import xlsxwriter
 
 import daglens as dl
+from daglens.tables.load import load_table
+from daglens.tables.options import TableOptions
 
 from cases import error_from
 
@@ -356,3 +358,11 @@ def test_a_code_that_means_zero_is_asked_about_and_keep_takes_codes(tmp_path):
     pyreadstat.write_dta(frame, path := str(tmp_path / "t.dta"), variable_value_labels=labels)
     assert "If it means 0" in error_from(dl.read_table, path)
     assert dl.read_table(path, ["sex"], keep={"sex": 1}).rows == 15
+
+
+def test_a_file_that_fails_only_in_an_unused_column_is_still_named(tmp_path):
+    path = tmp_path / "t.parquet"
+    pl.DataFrame({"a": [0.5, 1.5], "other": [1, 2]}).write_parquet(path)
+    table = load_table(path, ["a"], TableOptions())
+    path.write_bytes(b"\xff" * path.stat().st_size)
+    assert "Cannot read" in error_from(table.read_unused)

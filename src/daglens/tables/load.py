@@ -119,7 +119,7 @@ def load_table(
         if variables is None:
             variables = sorted(_all_variables(raw.header, options, most_columns))
         options = replace(options, decimal=options.decimal or raw.decimal)
-        read = partial(_read, raw, options=options, advice=advice)
+        read = partial(_read, data, raw, options=options, advice=advice)
         return _subset(
             read, variables, renamed(raw.header, options.rename or {}), options, raw.value_labels
         )
@@ -217,7 +217,9 @@ def _library_errors(data: Any) -> Iterator[None]:
         raise DataError(f"Cannot read {what}: {cause}") from None
 
 
-def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice: str) -> Table:
+def _read(
+    data: Any, raw: RawTable, variables: Sequence[str], options: TableOptions, advice: str
+) -> Table:
     positions, notices = match_columns(variables, raw.header, options.rename or {}, advice)
     sources = {name: raw.header[position] for name, position in positions.items()}
     wanted = list(positions.values())
@@ -290,7 +292,9 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
             *(note for builder in builders for note in builder.notices),
         ),
         sample,
-        partial(read_unused, raw, unused, options, rows) if unused and raw.repeatable else None,
+        partial(_read_later, data, raw, unused, options, rows)
+        if unused and raw.repeatable
+        else None,
     )
     if options.counts is None and (matrix := matrix_in(raw, rows, options)) is not None:
         places = {name: at - len(raw.header) for name, at in positions.items()}
@@ -306,6 +310,13 @@ def _read(raw: RawTable, variables: Sequence[str], options: TableOptions, advice
         refuse_margins(table)
         refuse_weights(table, options.counts)
     return table
+
+
+def _read_later(
+    data: Any, raw: RawTable, positions: Sequence[int], options: TableOptions, rows: int
+) -> Table:
+    with _library_errors(data):
+        return read_unused(raw, positions, options, rows)
 
 
 def _missing_notices(

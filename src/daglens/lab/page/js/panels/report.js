@@ -40,7 +40,7 @@ export function showReport(reply, job, runAgain) {
     reply.repairs.length > 0 && h("h2", {}, "What to change, best first"),
     h("ul", { class: "list", "aria-label": "Repairs" }, reply.repairs.map(({ options, explains, consequences }) =>
       h("li", {}, h("div", { class: "row" }, options.map(option)),
-        h("div", {}, [options.length > 1 && "No data can tell these apart.", explains, ...consequences].filter(Boolean).join(" "))))),
+        h("div", {}, [options.length > 1 && "The data cannot choose among these.", explains, ...consequences].filter(Boolean).join(" "))))),
     h("div", { class: "row" }, button("Download the report", save)),
     reply.notes.map((note) => h("p", { class: "soft" }, note)),
     codeBox(reply.code),

@@ -46,3 +46,11 @@ def stop_promptly_on_signals() -> None:
         signal.signal(each, stop)
     sys.unraisablehook = ignore_interrupts
     threading.Thread(target=watch, daemon=True).start()
+
+
+def keep_ctrl_c_from_polars() -> None:
+    """Polars takes the signal when it is imported, and its threads then print a panic."""
+    import polars  # noqa: F401
+
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))

@@ -7,11 +7,14 @@ from contextlib import ExitStack, contextmanager
 from threading import Lock
 from typing import Any
 
+from daglens.cli.interrupts import keep_ctrl_c_from_polars
+
 _PATIENCE = 1.0
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
+    keep_ctrl_c_from_polars()
     started, lock = time.monotonic(), Lock()
     bar: Any = None
 

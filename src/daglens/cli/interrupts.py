@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 
 from daglens._util.files import remove_drafts
 
-INTERRUPTED = 128 + signal.SIGINT
 _GRACE = 0.4  # seconds in which the command may still stop in the ordinary way
 _FATAL = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU")
 

@@ -77,6 +77,10 @@ class Table:
         return _concatenated(self.batches[self._column(name).name])
 
     def read_unused(self) -> "Table | None":
+        return self._unused_read
+
+    @cached_property
+    def _unused_read(self) -> "Table | None":
         return self.unused() if self.unused else None
 
     def read_counts(self) -> Array | None:

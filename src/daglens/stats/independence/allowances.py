@@ -72,14 +72,10 @@ class Allowances:
         return confirmed
 
     @cached_property
-    def _unused(self) -> Table | None:
-        return self.table.read_unused()
-
-    @cached_property
     def _groupings(self) -> list[Grouping]:
         if self.table.design.columns.cluster is not None:
             return []  # and the unused columns stay unread
-        return possible_groupings(self.table, self._unused)
+        return possible_groupings(self.table, self.table.read_unused())
 
     @cached_property
     def _own_links(self) -> dict[str, dict[str, float]]:
@@ -87,7 +83,8 @@ class Allowances:
 
     @cached_property
     def _unused_links(self) -> dict[str, dict[str, float]]:
-        return {} if self._unused is None else self._links(self._unused)
+        unused = self.table.read_unused()
+        return {} if unused is None else self._links(unused)
 
     def _links(self, other: Table) -> dict[str, dict[str, float]]:
         incomplete = sorted(self.table.incomplete)
@@ -100,9 +97,10 @@ class Allowances:
 
     def _possible_causes(self, incomplete: frozenset[str]) -> dict[str, Table]:
         """The columns that go most with any of these being missing, and the table that has each."""
+        unused = self.table.read_unused()
         linked = [
             (link, column, owner)
-            for owner, links in ((self.table, self._own_links), (self._unused, self._unused_links))
+            for owner, links in ((self.table, self._own_links), (unused, self._unused_links))
             if owner is not None
             for name in incomplete
             for column, link in links[name].items()

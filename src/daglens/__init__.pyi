@@ -13,6 +13,7 @@ from daglens.errors import LimitError as LimitError
 from daglens.errors import NotExactError as NotExactError
 from daglens.errors import ParseError as ParseError
 from daglens.errors import UnknownNameError as UnknownNameError
+from daglens.estimation.categories.bounds import Bounds as Bounds
 from daglens.formats.graphs.files import format_graph as format_graph
 from daglens.formats.graphs.files import parse_graph as parse_graph
 from daglens.formats.graphs.files import read_graph as read_graph
@@ -24,6 +25,9 @@ from daglens.formats.models.files import parse_model as parse_model
 from daglens.formats.models.files import read_model as read_model
 from daglens.formats.models.files import write_model as write_model
 from daglens.formats.models.samples import write_sample as write_sample
+from daglens.graphs.classes.graph_class import GraphClass as GraphClass
+from daglens.graphs.classes.projection import to_mag as to_mag
+from daglens.graphs.classes.projection import to_pag as to_pag
 from daglens.graphs.equivalence.markov import Equivalence as Equivalence
 from daglens.graphs.equivalence.markov import EquivalenceClass as EquivalenceClass
 from daglens.graphs.equivalence.markov import equivalence_class as equivalence_class
@@ -40,11 +44,14 @@ from daglens.graphs.separation.implications import implications as implications
 from daglens.graphs.separation.paths import Path as Path
 from daglens.graphs.separation.separators import Separators as Separators
 from daglens.graphs.separation.separators import separators as separators
-from daglens.identification.adjustment import AdjustmentCheck as AdjustmentCheck
 from daglens.identification.adjustment import AdjustmentSets as AdjustmentSets
 from daglens.identification.adjustment import adjustment_sets as adjustment_sets
-from daglens.identification.adjustment import check_adjustment as check_adjustment
+from daglens.identification.adjustment_check import AdjustmentCheck as AdjustmentCheck
+from daglens.identification.adjustment_check import check_adjustment as check_adjustment
+from daglens.identification.formulas.estimand import Estimand as Estimand
 from daglens.identification.front_door import front_door_sets as front_door_sets
+from daglens.identification.identify import Identification as Identification
+from daglens.identification.identify import identify as identify
 from daglens.identification.instruments import Instrument as Instrument
 from daglens.identification.instruments import instruments as instruments
 from daglens.identification.roles import roles as roles

@@ -12,7 +12,7 @@ from daglens.errors import quoted
 from daglens.formats.graph_or_model import parse_graph_or_model
 from daglens.formats.graphs.files import FORMATS
 from daglens.formats.notices import collected_warnings
-from daglens.graphs.graph import MARKS
+from daglens.graphs.diagram import MARKS
 
 TRIES = 150 * int(os.environ.get("DAGLENS_FUZZ", "1"))
 PIECES = [

@@ -9,3 +9,9 @@ _ESCAPES = str.maketrans(
 
 def escape_latex(text: str) -> str:
     return text.translate(_ESCAPES)
+
+
+def latex_name(name: str) -> str:
+    """A variable's name in a formula."""
+    is_letter = len(name) == 1 and name.isascii() and name.isalpha()
+    return name if is_letter else rf"\text{{{escape_latex(name)}}}"

@@ -13,8 +13,8 @@ def name_set(names: Names | None) -> frozenset[str]:
         return frozenset([names])
     try:
         found = frozenset(() if names is None else names)
-        if not found or all(isinstance(name, str) for name in found):
-            return found
+        "".join(found)  # the quickest proof that all are text
+        return found
     except TypeError:
         pass
     raise DaglensError(f"Expected a name or a collection of names, not {names!r}.")

@@ -11,7 +11,8 @@ from daglens.checking.power import Power, power
 from daglens.checking.repairs.result import Repairs
 from daglens.checking.repairs.search import RepairSearch
 from daglens.checking.statements import statements_to_test
-from daglens.graphs.graph import Graph, Pair, require_graph
+from daglens.graphs.diagram import DAG, Diagram, Pair, require_diagram
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.graphs.separation.tetrads import vanishing_tetrads
 from daglens.kernels.engine import expect
@@ -45,7 +46,7 @@ class Report(Exportable):
     inseparable: tuple[Pair, ...]  # pairs with no edge that no observed set separates
     columns: tuple[Column, ...]
     notices: tuple[str, ...]
-    graph: Graph
+    graph: Diagram
     tetrads: tuple[IndependenceResult, ...]
     design: DesignColumns
     tolerance: float
@@ -62,7 +63,8 @@ class Report(Exportable):
 
     @cached_property
     def repairs(self) -> Repairs:
-        """Worked out when first asked for."""
+        """Worked out when first asked for. They are edits to one DAG, so a class has none."""
+        require_graph(self.graph, "A repair")
         return replace(self._repair_search.repairs(), notices=self.notices)
 
     @cached_property
@@ -72,7 +74,8 @@ class Report(Exportable):
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved report holds its repairs, and none of the rows."""
-        return vars(self) | {"repairs": self.repairs, "_repair_search": None}
+        repairs = {"repairs": self.repairs} if self.graph.kind == DAG else {}
+        return vars(self) | repairs | {"_repair_search": None}
 
     def __repr__(self) -> str:
         count = len(self.tests) + len(self.tetrads)
@@ -80,7 +83,7 @@ class Report(Exportable):
 
 
 def check(
-    g: Graph,
+    g: Diagram,
     data: Any,
     alpha: float = 0.05,
     test: str = "auto",
@@ -106,7 +109,7 @@ def check(
     Parameters
     ----------
     g
-        The diagram.
+        The diagram, or a class of diagrams.
     data
         A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
     alpha
@@ -163,18 +166,18 @@ def check(
     Holm (1979), A simple sequentially rejective multiple test procedure.
     docs/methods.md, for the statements and the tests.
     """
-    require_graph(g)
+    require_diagram(g)
     require_level(alpha)
     test_type = named_test(test)
     require_tolerance(tolerance)
     design = DesignColumns(cluster, strata, weights, time)
     options = test_type.table_options(counts, types, reading, design, g.selected)
-    knowledge = Knowledge.of(g, tiers, forbidden)
+    knowledge = Knowledge.of(dag := g.representative, tiers, forbidden)
     expect(400 * len(g.observed) ** 2)
     statements, inseparable = statements_to_test(g, kind)
     table = load_table(data, sorted(g.observed), options, _LATENT_ADVICE)
     chosen = test_type.on(table)
-    tetrads = run_tetrads(table, vanishing_tetrads(g), alpha, tolerance, 0.5 if statements else 1)
+    tetrads = run_tetrads(table, vanishing_tetrads(dag), alpha, tolerance, 0.5 if statements else 1)
     tests = run_tests(chosen, statements, alpha, tolerance, progress, _share(tetrads))
     if any(result.violated for result in (*tests, *tetrads)):
         verdict = CONTRADICTED
@@ -183,7 +186,7 @@ def check(
     else:
         verdict = UNTESTABLE
     repair_search = RepairSearch(
-        g,
+        dag,
         chosen if verdict == CONTRADICTED else None,
         kind,
         alpha * _share(tetrads),
@@ -255,4 +258,4 @@ def repairs(g: Graph, data: Any, *arguments: Any, **options: Any) -> Repairs:
     Akaike (1974), A new look at the statistical model identification, for the score.
     docs/methods.md, for the search.
     """
-    return check(g, data, *arguments, **options).repairs
+    return check(require_graph(g, "A repair"), data, *arguments, **options).repairs

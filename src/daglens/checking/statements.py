@@ -1,14 +1,14 @@
 """Which statements a check tests."""
 
 from daglens.errors import require_choice
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.diagram import Diagram, Pair
 from daglens.graphs.separation.implications import implications
 from daglens.statement import Statement
 
 KINDS = ("pairwise", "local")
 
 
-def statements_to_test(g: Graph, kind: str) -> tuple[list[Statement], tuple[Pair, ...]]:
+def statements_to_test(g: Diagram, kind: str) -> tuple[list[Statement], tuple[Pair, ...]]:
     """The statements, and the pairs without an edge that no statement can cover.
 
     A local statement that conditions on a hidden variable cannot be tested. The pairs that it

@@ -17,6 +17,8 @@ from daglens._util.files import require_writable
 from daglens.errors import DaglensError, quoted
 
 if TYPE_CHECKING:
+    from daglens.graphs.classes.graph_class import AnyGraph
+    from daglens.graphs.diagram import Diagram
     from daglens.graphs.graph import Graph
     from daglens.models.model import Model
 
@@ -67,25 +69,32 @@ def _is_text(argument: str) -> bool:
     return not is_file and bool(_SYNTAX.search(argument))
 
 
-def load_model_or_graph(argument: str, format: str | None = None) -> "Model | Graph":
+def load_model_or_graph(argument: str, format: str | None = None) -> "Model | AnyGraph":
     """Whichever the text holds. `format` names a format of graphs."""
     from daglens.formats.graph_or_model import parse_graph_or_model, read_graph_or_model
 
     return (parse_graph_or_model if _is_text(argument) else read_graph_or_model)(argument, format)
 
 
-def load_graph(argument: str, format: str | None = None) -> "Graph":
+def load_graph(argument: str, format: str | None = None) -> "AnyGraph":
     """A model stands for its graph."""
-    from daglens.graphs.graph import Graph
+    from daglens.graphs.diagram import Diagram
 
     found = load_model_or_graph(argument, format)
-    return found if isinstance(found, Graph) else found.graph
+    return found if isinstance(found, Diagram) else found.graph
+
+
+def load_dag(argument: str, task: str) -> "Graph":
+    """For a `task` that a class of diagrams will not do for."""
+    from daglens.graphs.graph import require_graph
+
+    return require_graph(load_graph(argument), task)
 
 
 def load_model(argument: str) -> "Model":
     from daglens.formats.models.files import parse_model, read_model
     from daglens.formats.networks import NoTablesError
-    from daglens.graphs.graph import Graph
+    from daglens.graphs.diagram import Diagram
 
     try:
         return (parse_model if _is_text(argument) else read_model)(argument)
@@ -93,7 +102,7 @@ def load_model(argument: str) -> "Model":
         raise
     except DaglensError:
         try:
-            is_graph = isinstance(load_model_or_graph(argument), Graph) and (
+            is_graph = isinstance(load_model_or_graph(argument), Diagram) and (
                 "->" in argument or "<-" not in argument
             )
         except DaglensError:
@@ -120,18 +129,18 @@ def assignments(option: str, items: Sequence[str]) -> dict[str, str]:
     return pairs
 
 
-def variables(graph: "Graph", items: Sequence[str]) -> list[str]:
+def variables(graph: "Diagram", items: Sequence[str]) -> list[str]:
     """Names from repeated or comma-separated arguments. A name that holds a comma is kept whole."""
     parts = (part for item in items for part in ([item] if item in graph else item.split(",")))
     return [part if part in graph else part.strip() for part in parts if part.strip()]
 
 
-def chosen(graph: "Graph", items: Sequence[str] | str | None) -> list[str] | None:
+def chosen(graph: "Diagram", items: Sequence[str] | str | None) -> list[str] | None:
     """`variables`, or None if the argument was left out."""
     return None if items is None else variables(graph, [items] if isinstance(items, str) else items)
 
 
-def ends(graph: "Graph", x: str | None, y: str | None) -> tuple[list[str], list[str]]:
+def ends(graph: "Diagram", x: str | None, y: str | None) -> tuple[list[str], list[str]]:
     """The two ends of a question. The graph's exposure and outcome stand in for those left out."""
     for argument, mark in ((x, "exposure"), (y, "outcome")):
         if argument is None and not getattr(graph, mark):
@@ -155,6 +164,11 @@ def refuse_overwriting(outputs: Sequence[str | None], *inputs: str | None) -> No
         if any(_is_same_file(output, other) for other in written[:at]):
             raise DaglensError(f"{quoted(output)} is named for two outputs. They need a file each.")
         require_writable(output)
+
+
+def require_svg(output: str | None) -> None:
+    if output and output.lower().endswith((".png", ".pdf", ".jpg", ".jpeg", ".eps")):
+        raise DaglensError(f"Drawings are SVG, so {quoted(output)} would not open. End it in .svg.")
 
 
 def _is_same_file(one: str, other: str) -> bool:

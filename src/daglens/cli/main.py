@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for group in ("data", "discover", "graphs", "models", "independence", "files", "lab"):
+for group in ("data", "effects", "discover", "graphs", "models", "independence", "files", "lab"):
     for command in import_module(f"daglens.cli.commands.{group}").COMMANDS:
         app.command()(command)
 

@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +12,7 @@ import typer
 from daglens.cli.arguments import assignments
 from daglens.errors import DaglensError, quoted
 
+Command = Callable[..., None]
 DataArgument = Annotated[
     str, typer.Argument(metavar="DATA", help="A table: CSV, Excel, Parquet, Stata, SPSS or SAS.")
 ]
@@ -33,7 +36,7 @@ TypesOption = Annotated[
     typer.Option(
         metavar="NAME=TYPE",
         help="categorical, numeric, ordinal (or ordinal:low<mid<high), "
-        " case-sensitive, case-insensitive, dmy or mdy.",
+        "case-sensitive, case-insensitive, dmy or mdy.",
     ),
 ]
 RenameOption = Annotated[
@@ -68,18 +71,44 @@ ForbidOption = Annotated[
 ]
 
 
-def reading(
-    counts: str | None,
-    types: list[str] | None,
-    rename: list[str] | None,
-    missing: list[str] | None,
-    decimal: str | None,
-    sheet: str | None,
-    separator: str | None,
-    encoding: str | None,
-    keep: list[str] | None,
-    n: int | None,
-    trust_counts: bool,
+def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Gives a command the options of each function in place of the parameter of the same name,
+    which then gets what that function makes of them.
+    """
+
+    def decorate(command: Command) -> Command:
+        own = {name: signature(group).parameters for name, group in groups.items()}
+
+        @wraps(command)
+        def run(**values: Any) -> None:
+            for name, group in groups.items():
+                values[name] = group(**{option: values.pop(option) for option in own[name]})
+            command(**values)
+
+        options = [
+            option.replace(kind=Parameter.KEYWORD_ONLY)
+            for name, parameter in signature(command).parameters.items()
+            for option in own.get(name, {name: parameter}).values()
+        ]
+        run.__signature__ = Signature(options)  # type: ignore[attr-defined]
+        run.__annotations__ = {option.name: option.annotation for option in options}
+        return run
+
+    return decorate
+
+
+def reading_options(
+    counts: CountsOption = None,
+    types: TypesOption = None,
+    rename: RenameOption = None,
+    missing: MissingOption = None,
+    decimal: DecimalOption = None,
+    sheet: SheetOption = None,
+    separator: SeparatorOption = None,
+    encoding: EncodingOption = None,
+    keep: KeepOption = None,
+    n: SizeOption = None,
+    trust_counts: TrustCountsFlag = False,
 ) -> dict[str, Any]:
     """These options as the library's keywords."""
     from daglens.tables.options import EVERY_COLUMN, TYPES
@@ -115,8 +144,12 @@ def _by_column(texts: Sequence[str], default: str | None) -> dict[str, list[str]
     return dict(values)
 
 
-def design(
-    cluster: str | None, no_cluster: bool, strata: str | None, weights: str | None, time: str | None
+def design_options(
+    cluster: ClusterOption = None,
+    no_cluster: NoClusterFlag = False,
+    strata: StrataOption = None,
+    weights: WeightsOption = None,
+    time: TimeOption = None,
 ) -> dict[str, Any]:
     if cluster and no_cluster:
         raise DaglensError("Give --cluster or --no-cluster, not both.")

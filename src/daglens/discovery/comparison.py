@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from daglens._util.display import Displayable
 from daglens.errors import DaglensError
+from daglens.graphs.diagram import Pair
 from daglens.graphs.equivalence.markov import equivalence_class
-from daglens.graphs.graph import Graph, Pair, require_graph
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.separators import separators
 
 
@@ -31,7 +32,7 @@ class Comparison(Displayable):
 def compare(
     nodes: Collection[str], directed: Collection[Pair], undirected: Collection[Pair], g: Graph
 ) -> Comparison:
-    require_graph(g)
+    require_graph(g, "A comparison")
     common = set(nodes) & set(g.observed)
     left_out = set(nodes) ^ set(g.observed)
     if len(common) < 2:

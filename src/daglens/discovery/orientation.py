@@ -5,14 +5,14 @@ cycle, is a conflict and stays undirected, so no order of the edges can change t
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import combinations
 from typing import NamedTuple
 
 from daglens.discovery.colliders import Triples
+from daglens.graphs.classes.meek import meek_rules
 from daglens.graphs.equivalence.extension import arrows_on_cycles
 
 Arrow = tuple[int, int]
-KNOWLEDGE, COLLIDER, NO_NEW_COLLIDER, NO_CYCLE, TWO_ROUTES, ROUTE_AROUND, CYCLE = range(7)
+KNOWLEDGE, COLLIDER, CYCLE = -1, 0, 5  # Meek's rules are 1 to 4, and the least is cited
 
 
 class Justification(NamedTuple):
@@ -31,7 +31,7 @@ class Orientation:
             Arrow, list[tuple[Arrow, Justification]]
         ] = {}  # by their ends, in order
         self._parents: list[set[int]] = [set() for _ in neighbours]
-        self._children: list[set[int]] = [set() for _ in neighbours]
+
         self._free = [set(around) for around in neighbours]  # neither directed nor in conflict
 
     def direct(self, known: Iterable[Iterable[Arrow]], triples: Triples) -> None:
@@ -68,7 +68,7 @@ class Orientation:
             else:
                 self.justifications[tail, head] = justification
                 self._parents[head].add(tail)
-                self._children[tail].add(head)
+
                 self._settle(tail, head)
 
     def _conflict(
@@ -95,16 +95,5 @@ class Orientation:
         def is_chain_or_fork(a: int, b: int) -> bool:
             return b not in self.neighbours[a] and (a, tail, b) not in unsure
 
-        for parent in self._parents[tail]:
-            if is_chain_or_fork(parent, head):
-                yield Justification(NO_NEW_COLLIDER, (parent,))
-        for between in self._children[tail] & self._parents[head]:
-            yield Justification(NO_CYCLE, (between,))
-        shared = sorted(self._parents[head] & self.neighbours[tail])
-        for one, other in combinations(shared, 2):
-            if is_chain_or_fork(one, other):
-                yield Justification(TWO_ROUTES, (one, other))
-        for between in shared:
-            for start in self._parents[between] & self.neighbours[tail]:
-                if is_chain_or_fork(start, head):
-                    yield Justification(ROUTE_AROUND, (start, between))
+        found = meek_rules(tail, head, self.neighbours, self._parents, is_chain_or_fork)
+        return (Justification(*rule) for rule in found)

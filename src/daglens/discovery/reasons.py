@@ -10,16 +10,17 @@ from daglens.discovery.colliders import Triples
 from daglens.discovery.orientation import Arrow, Justification, Orientation
 from daglens.discovery.skeleton import Skeleton
 from daglens.errors import listed
+from daglens.graphs.classes import meek
 
 ABSENT, DIRECTED, UNDIRECTED, CONFLICT = "absent", "directed", "undirected", "conflict"
 HIDDEN_CAUSE = "A hidden common cause of the two could explain this, as could a test that erred."
 _NO_COLLIDER = "{tail} is no collider between {0} and"
 _WORDS = {
     rules.KNOWLEDGE: "what you specified leaves no other direction",
-    rules.NO_NEW_COLLIDER: "{0} -> {tail}, and " + _NO_COLLIDER + " {head} (Meek's rule 1)",
-    rules.NO_CYCLE: "{tail} -> {0} -> {head}, so the reverse would close a cycle (Meek's rule 2)",
-    rules.TWO_ROUTES: "{0} -> {head} <- {1}, and " + _NO_COLLIDER + " {1} (Meek's rule 3)",
-    rules.ROUTE_AROUND: "{0} -> {1} -> {head}, and " + _NO_COLLIDER + " {head} (Meek's rule 4)",
+    meek.NO_NEW_COLLIDER: "{0} -> {tail}, and " + _NO_COLLIDER + " {head} (Meek's rule 1)",
+    meek.NO_CYCLE: "{tail} -> {0} -> {head}, so the reverse would close a cycle (Meek's rule 2)",
+    meek.TWO_ROUTES: "{0} -> {head} <- {1}, and " + _NO_COLLIDER + " {1} (Meek's rule 3)",
+    meek.ROUTE_AROUND: "{0} -> {1} -> {head}, and " + _NO_COLLIDER + " {head} (Meek's rule 4)",
     rules.CYCLE: "the other direction would close a cycle, or run back in time",
 }
 

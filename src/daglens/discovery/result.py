@@ -6,10 +6,12 @@ from functools import cached_property
 
 from daglens.discovery.comparison import Comparison, compare
 from daglens.discovery.reasons import Reason, SearchRecord
-from daglens.errors import DaglensError, listed, unknown_name
+from daglens.errors import DaglensError, unknown_name
+from daglens.graphs.classes.graph_class import GraphClass
+from daglens.graphs.classes.members import no_member
+from daglens.graphs.diagram import Pair
 from daglens.graphs.equivalence.extension import completed
-from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.graph import Graph
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +24,10 @@ class Stability:
 
 
 @dataclass(frozen=True, repr=False)
-class Discovery(PartlyDirectedGraph):
+class Discovery(GraphClass):
     """Every pair is in sorted order, except that `directed` has tails first."""
 
+    conflicts: tuple[Pair, ...]  # wanted both ways; undirected, unless knowledge settles them
     untested: tuple[Pair, ...]  # joined only because no test of them was possible
     alpha: float
     test: str
@@ -52,19 +55,14 @@ class Discovery(PartlyDirectedGraph):
         With `force`, a class that has no member gives a DAG with few colliders beyond its own.
         """
         arrows, forced = completed(self.directed, self.undirected, self._order_in_time)
-        faults = sorted(
-            {
-                *set(self.conflicts).intersection(self.undirected),
-                *((min(pair), max(pair)) for pair in forced),
-            }
-        )
+        faults = [*set(self.conflicts).intersection(self.undirected), *forced]
         if faults and not force:
-            raise DaglensError(
-                "No DAG has just the colliders that were found. The edges that prevent one are "
-                f"{listed(f'{a} -- {b}' for a, b in faults)}. Settle them with tiers or required "
-                "arrows, or take the nearest DAG: --force (force=True in Python)."
-            )
+            raise no_member(faults, "Settle them with tiers or required arrows")
         return Graph(sorted([*self.directed, *arrows]), self.nodes)
+
+    def outline(self) -> Graph:
+        """The nearest member, whose arrows keep to the tiers."""
+        return self.member(force=True)
 
     def compare(self, g: Graph) -> Comparison:
         """Against the class of `g`: a direction that no data could tell is no disagreement."""

@@ -15,7 +15,9 @@ from daglens.discovery.result import Discovery, Stability
 from daglens.discovery.skeleton import find_skeleton
 from daglens.discovery.testers import Oracle, TableTester, Tester
 from daglens.errors import DaglensError, DataError, LimitError, require_whole
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.classes.graph_class import pdag_edges
+from daglens.graphs.diagram import PDAG, Diagram, Pair
+from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.kernels.engine import expect
 from daglens.stats.independence.choice import named_test
@@ -114,7 +116,8 @@ def discover(
     chosen = None if columns is None else sorted(name_set(columns))
     test_type, table, notices = named_test(test), None, list[str]()
     options = test_type.table_options(counts, types, reading)
-    if isinstance(data, Graph):
+    if isinstance(data, Diagram):
+        data = data.representative
         if resamples:
             raise DaglensError("A graph has no rows to resample.")
         every = names = chosen or sorted(data.observed)
@@ -145,9 +148,9 @@ def discover(
     directed, undirected = _edges(record)
     skeleton = record.skeleton
     return Discovery(
-        tuple(names),
-        _named(names, directed),
-        _named(names, undirected),
+        PDAG,
+        Graph(nodes=names),
+        pdag_edges(_named(names, directed), _named(names, undirected)),
         _named(names, record.orientation.conflicts),
         _named(
             names,

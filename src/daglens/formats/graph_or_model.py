@@ -9,7 +9,7 @@ from daglens.formats.graphs import bnlearn, csv_tables, r_script, tetrad
 from daglens.formats.graphs.files import MAX_GRAPH_BYTES, format_by_name, parse_graph
 from daglens.formats.networks import NoTablesError, is_network
 from daglens.formats.notices import warn
-from daglens.graphs.graph import Graph
+from daglens.graphs.classes.graph_class import AnyGraph
 
 if TYPE_CHECKING:
     from daglens.models.model import Model
@@ -33,7 +33,7 @@ def is_model(text: str) -> bool:
     return bool(re.search("<-|[=~\u2190]", code))
 
 
-def parse_graph_or_model(text: str, graph_format: str | None = None) -> "Model | Graph":
+def parse_graph_or_model(text: str, graph_format: str | None = None) -> "Model | AnyGraph":
     if graph_format or not is_model(text):
         return parse_graph(text, graph_format)
     from daglens.formats.models.files import parse_model
@@ -45,7 +45,7 @@ def parse_graph_or_model(text: str, graph_format: str | None = None) -> "Model |
         return error.graph
 
 
-def read_graph_or_model(path: PathLike, graph_format: str | None = None) -> "Model | Graph":
+def read_graph_or_model(path: PathLike, graph_format: str | None = None) -> "Model | AnyGraph":
     text = read_text(path, MAX_GRAPH_BYTES)
     with located_in(path):
         return parse_graph_or_model(text, graph_format or format_by_name(path))

@@ -1,11 +1,11 @@
 """A diagram with its hidden common causes drawn as nodes."""
 
-from daglens.graphs.graph import Graph, require_graph
+from daglens.graphs.graph import Graph
 
 
 def explicit(g: Graph) -> Graph:
     """`g` with each `a <-> b` as a latent parent of both, named "U(a,b)"."""
-    require_graph(g)
+
     if not g.bidirected:
         return g
     causes: dict[str, tuple[str, str]] = {}

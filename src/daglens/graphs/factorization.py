@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from daglens._util.display import Displayable
-from daglens._util.latex import escape_latex
+from daglens._util.latex import latex_name
 from daglens._util.names import given_text
 from daglens.errors import DaglensError
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph
+from daglens.graphs.graph import Graph, require_graph
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ def factorize(
     ----------
     Koller and Friedman (2009), Probabilistic Graphical Models, section 3.2.
     """
-    whole = explicit(g)
+    whole = explicit(require_graph(g, "A factorisation"))
     chosen = dict(levels) if isinstance(levels, Mapping) else {}
     default = default_levels if isinstance(levels, Mapping) else levels
     whole.require_variables(chosen)
@@ -94,9 +94,5 @@ def factorize(
 
 
 def _latex_factor(factor: Factor) -> str:
-    def symbol(name: str) -> str:
-        is_letter = len(name) == 1 and name.isascii() and name.isalpha()
-        return name if is_letter else rf"\text{{{escape_latex(name)}}}"
-
-    given = r" \mid " + ", ".join(map(symbol, factor.parents)) if factor.parents else ""
-    return f"P({symbol(factor.variable)}{given})"
+    given = r" \mid " + ", ".join(map(latex_name, factor.parents)) if factor.parents else ""
+    return f"P({latex_name(factor.variable)}{given})"

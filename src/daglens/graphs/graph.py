@@ -5,19 +5,23 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from itertools import chain
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
-from daglens._util.display import Displayable
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, quoted
+from daglens.graphs.diagram import (
+    DAG,
+    MARKS,
+    Attributes,
+    Diagram,
+    Edge,
+    Pair,
+    one_dag_needed,
+    require_diagram,
+)
 from daglens.graphs.packed import Packed
 from daglens.kernels.graphs.search import DOWN, UP
 
-Pair = tuple[str, str]
-Edge = tuple[str, str, str]  # such as ("a", "->", "b"); the names of a "<->" are in sorted order
-Attributes = Mapping[str, str]
-
-MARKS = ("exposure", "outcome", "latent", "adjusted", "selected")
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
@@ -33,7 +37,7 @@ class _FrozenDict(dict[Any, Any]):
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class Graph(Displayable):
+class Graph(Diagram):
     """An immutable causal diagram: arrows, hidden common causes (`<->`), marks and positions.
 
     >>> graph = Graph([("smoking", "tar"), ("tar", "cancer")], bidirected=[("smoking", "cancer")])
@@ -43,6 +47,7 @@ class Graph(Displayable):
     frozenset({'tar'})
     """
 
+    kind = DAG
     edges: tuple[Pair, ...]
     nodes: tuple[str, ...]
     bidirected: tuple[Pair, ...]
@@ -105,21 +110,14 @@ class Graph(Displayable):
         return Graph(**self._arguments() | changes)
 
     @property
-    def observed(self) -> tuple[str, ...]:
-        """The variables that need a column: neither latent nor selected."""
-        return tuple(n for n in self.nodes if n not in self.latent and n not in self.selected)
+    def representative(self) -> "Graph":
+        """The graph itself. A class of diagrams gives one of its members."""
+        return self
 
     @property
     def all_edges(self) -> list[Edge]:
         """Every `->` and then every `<->`, each as (name, symbol, name)."""
         return [(a, "->", b) for a, b in self.edges] + [(a, "<->", b) for a, b in self.bidirected]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.packed.index
-
-    def require_variables(self, names: Names) -> None:
-        """Raise an `UnknownNameError`, with the likeliest meant name, unless the graph has all."""
-        self.packed.numbers(name_set(names))
 
     def parents(self, names: Names) -> frozenset[str]:
         """The variables with an arrow into any of `names`.
@@ -250,12 +248,12 @@ class Graph(Displayable):
         return f"<Graph: {len(self.nodes)} nodes, {len(self.edges) + len(self.bidirected)} edges>"
 
 
-def require_graph(graph: object) -> None:
-    if not isinstance(graph, Graph):
-        raise DaglensError(
-            f"Expected a Graph, not a {type(graph).__name__}. "
-            "parse_graph(text) and read_graph(path) make one."
-        )
+def require_graph(graph: object, task: str = "This") -> Graph:
+    """`task` names what is asked, for the error that a class of diagrams gets."""
+    if isinstance(graph, Graph):
+        return graph
+    require_diagram(graph)
+    raise one_dag_needed(task, cast(Diagram, graph).kind)
 
 
 def as_pairs(pairs: Iterable[Iterable[str]], argument: str) -> tuple[Pair, ...]:

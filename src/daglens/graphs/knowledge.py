@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from daglens._util.names import Names, name_set
 from daglens.errors import CycleError, DaglensError, listed, quoted
-from daglens.graphs.graph import Graph, Pair, as_pairs
+from daglens.graphs.diagram import Pair
+from daglens.graphs.graph import Graph, as_pairs
 
 ANY = "*"
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from daglens._util.arrays import Array
 from daglens.errors import CycleError, unknown_name
@@ -15,9 +16,9 @@ from daglens.kernels.graphs import cuts, search
 _NO_NODES = np.zeros(0, bool)
 
 
-def _pack_links(size: int, arrows: Array) -> Array:
+def pack_arrows(size: int, arrows: ArrayLike) -> Array:
     """The `links` array of `kernels.search`, from rows of (parent, child)."""
-    parents, children = arrows.astype(np.int64).T
+    parents, children = np.asarray(arrows, np.int64).reshape(-1, 2).T
     leaving = np.concatenate([2 * children + search.UP, 2 * parents + search.DOWN])
     arriving = np.concatenate([2 * parents + search.UP, 2 * children + search.DOWN])
     starts = np.cumsum(np.bincount(leaving + 1, minlength=2 * size + 1)) + 2 * size + 1
@@ -66,7 +67,7 @@ class Packed:
         roles = np.where(hidden, cuts.UNCUTTABLE, cuts.CUTTABLE).astype(np.uint8)
         roles[is_selected] = cuts.REMOVED
         return cls(
-            names, index, _pack_links(size, arrows), hidden & ~is_selected, is_selected, roles
+            names, index, pack_arrows(size, arrows), hidden & ~is_selected, is_selected, roles
         )
 
     @property
@@ -77,6 +78,10 @@ class Packed:
     def observed(self) -> Array:
         """A mask of the nodes that have a column and can be put in a set."""
         return ~(self.hidden | self.selected)
+
+    @cached_property
+    def has_selection(self) -> bool:
+        return bool(self.selected.any())
 
     @cached_property
     def rules(self) -> Array:

@@ -1,23 +1,24 @@
-"""What to adjust for, and why a set will or will not do. `effect` has the criterion."""
+"""What to adjust for, or why no set will do. `effect` has the criterion."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from daglens._util.display import Displayable
 from daglens._util.names import Names, name_set
 from daglens.errors import listed, require_choice
-from daglens.graphs.graph import Graph
-from daglens.graphs.separation.d_separation import checked_sets, d_connected, d_separated
-from daglens.graphs.separation.paths import COLLIDER, Path, PathFinder
+from daglens.graphs.classes.paths import in_symbols_of
+from daglens.graphs.diagram import DAG, PDAG, Diagram, Edge
+from daglens.graphs.separation.d_separation import checked_sets
+from daglens.graphs.separation.paths import Path
 from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.graphs.separation.separators import LazySets, why_unclosable
 from daglens.identification.alternatives import Alternatives, alternatives
 from daglens.identification.effect import DIRECT, TOTAL, Effect
-from daglens.identification.recovery import MEANINGS, REWEIGHTED, SELECTED, whose_effect
+from daglens.identification.recovery import REWEIGHTED, whose_effect
+from daglens.identification.unsettled import why_unsettled
 
-_MOST_PATHS = 20
+MOST_PATHS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,25 +30,16 @@ class AdjustmentSets(LazySets):
     include: frozenset[str]
     _search: SeparatorSearch
     _violators: list[str]  # what must be conditioned on, and yet may not be
+    _is_settled: bool
 
     def _listing(self) -> Iterator[frozenset[str]]:
-        if self._violators:
+        if self._violators or not self._is_settled:
             return iter(())
         if self.kind == "optimal":
-            return iter([] if self._search.nearest() is None else [self._optimal])
+            return iter(
+                [] if self._search.nearest() is None else [self._search.nearest_the_sinks()]
+            )
         return self._search.minimal() if self.kind == "minimal" else self._search.every()
-
-    @cached_property
-    def _optimal(self) -> frozenset[str]:
-        """Add every usable variable that is independent of the exposure given the ancestral set,
-        then keep the minimal separator nearest the outcome.
-        """
-        backdoor, sources, outcome = self.effect.separation
-        given = self._search.ancestral_set()
-        related = d_connected(backdoor, sources, given)
-        given |= self._search.usable() - related - backdoor.descendants(outcome)
-        nearest = given & d_connected(backdoor, outcome, given)
-        return self.include | (nearest - backdoor.selected)
 
     @property
     def guaranteed(self) -> bool | None:
@@ -55,7 +47,12 @@ class AdjustmentSets(LazySets):
         if self.kind != "optimal" or not self:
             return None
         effect, g = self.effect, self.effect.graph
-        if self.include or g.selected or not effect.outcome <= effect.causal:
+        if (
+            self.include
+            or g.selected
+            or effect.diagram.kind not in (DAG, PDAG)
+            or not effect.outcome <= effect.causal
+        ):
             return False
         parents = g.parents(effect.causal) - effect.forbidden - effect.exposure
         if parents.isdisjoint(effect.unmeasured) and not g.spouses(effect.causal):
@@ -64,27 +61,38 @@ class AdjustmentSets(LazySets):
         return single and self._search.usable() <= self._search.ancestral_set()
 
     @property
+    def unsettled(self) -> tuple[Edge, ...]:
+        """In a class of diagrams, the edges whose direction would settle the effect."""
+        return () if self._is_settled else why_unsettled(self.effect).edges
+
+    @property
     def reason(self) -> str | None:
+        if not self._is_settled:
+            return why_unsettled(self.effect).reason
         if self._violators:
-            return _why_barred(self.effect, self._violators)
+            return why_any_barred(self.effect, self._violators)
         if self:
             return None
-        return why_unclosable(
-            self.effect.graph, self._search.obstacle(), self.include, self.effect.why_barred
-        )
+        obstacle = in_symbols_of(self.effect.diagram, self._search.obstacle())
+        return why_unclosable(self.effect.graph, obstacle, self.include, self.effect.why_barred)
 
     @cached_property
     def open_paths(self) -> tuple[Path, ...]:
         """The first of the non-causal paths that stay open whatever is adjusted for."""
-        return () if self._violators else tuple(islice(self._search.unclosable(), _MOST_PATHS))
+        return tuple(in_symbols_of(self.effect.diagram, path) for path in self._unclosable)
+
+    @cached_property
+    def _unclosable(self) -> tuple[Path, ...]:
+        is_barred = self._violators or not self._is_settled
+        return () if is_barred else tuple(islice(self._search.unclosable(), MOST_PATHS))
 
     @property
     def remedies(self) -> frozenset[str]:
         """The variables of which any one, if it were measured, would give a valid set."""
         candidates = self.effect.unmeasured - self.effect.forbidden
         return (
-            self._search.remedies(self.open_paths[0], candidates)
-            if self.open_paths
+            self._search.remedies(self._unclosable[0], candidates)
+            if self._unclosable
             else frozenset()
         )
 
@@ -97,40 +105,18 @@ class AdjustmentSets(LazySets):
         return whose_effect(self.effect, name_set(given))
 
     def alternatives(self, limit: int = 20) -> Alternatives:
-        """Instruments and front-door sets for the same effect."""
+        """Instruments, front-door sets and any other formula for the same effect."""
         return alternatives(self.effect, limit)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return _notes(self.effect) + (_population_note(self.effect, self.include) if self else ())
-
-
-@dataclass(frozen=True, repr=False)
-class AdjustmentCheck(Displayable):
-    """True if the set is valid."""
-
-    exposure: frozenset[str]
-    outcome: frozenset[str]
-    given: frozenset[str]
-    effect: str
-    valid: bool
-    reason: str
-    forbidden: tuple[
-        str, ...
-    ]  # the members, or selected variables, that must not be conditioned on
-    open_paths: tuple[Path, ...]  # the first of the non-causal paths left open
-    remedies: frozenset[str]  # adding any one of these makes the set valid
-    notes: tuple[str, ...]
-    graph: Graph
-    whose: str | None = None  # for a valid set, as `AdjustmentSets.whose`
-    population: bool = False  # whether the population's effect was asked for
-
-    def __bool__(self) -> bool:
-        return self.valid
+        if not self._is_settled:
+            return ()
+        return notes_on(self.effect) + (population_note(self.effect, self.include) if self else ())
 
 
 def adjustment_sets(
-    g: Graph,
+    g: Diagram,
     exposure: Names | None = None,
     outcome: Names | None = None,
     kind: str = "minimal",
@@ -148,7 +134,7 @@ def adjustment_sets(
     Parameters
     ----------
     g
-        The diagram.
+        The diagram; or a class of diagrams, for the sets that are valid in all of them.
     exposure
         One name or several; by default the graph's exposure marks.
     outcome
@@ -178,6 +164,7 @@ def adjustment_sets(
 
     Examples
     --------
+    >>> from daglens import Graph
     >>> graph = Graph([("age", "drug"), ("age", "stroke"), ("drug", "stroke"), ("gene", "stroke")])
     >>> [sorted(found) for found in adjustment_sets(graph, "drug", "stroke")]
     [['age']]
@@ -192,135 +179,34 @@ def adjustment_sets(
         via adjustment in causal linear models.
     Correa, Tian and Bareinboim (2018), Generalized adjustment under confounding and selection
         biases.
+    Perković, Textor, Kalisch and Maathuis (2018), Complete graphical characterization and
+        construction of adjustment sets in Markov equivalence classes of ancestral graphs.
     """
     require_choice("kind", kind, ["minimal", "all", "optimal"])
     asked = Effect.of(g, exposure, outcome, effect, measured, population)
-    required = _conditions(asked, include, "include") - g.selected
-    violators = asked.forbidden_selection + sorted(required & asked.barred)
-    return AdjustmentSets(asked, kind, required, asked.separator_search(required), violators)
+    required = conditions_of(asked, include, "include") - g.selected
+    violators = asked.forbidden_selection + sorted(required and required & asked.barred)
+    search = asked.separator_search(required)
+    return AdjustmentSets(asked, kind, required, search, violators, asked.is_settled)
 
 
-def check_adjustment(
-    g: Graph,
-    exposure: Names | None = None,
-    outcome: Names | None = None,
-    given: Names | None = None,
-    effect: str = TOTAL,
-    *,
-    population: bool = False,
-) -> AdjustmentCheck:
-    """Whether adjusting for a set gives the effect.
-
-    Parameters
-    ----------
-    g
-        The diagram.
-    exposure
-        One name or several; by default the graph's exposure marks.
-    outcome
-        Likewise; by default its outcome marks.
-    given
-        The set; by default the variables marked adjusted.
-    effect
-        "total", or "direct", which assumes linear effects.
-    population
-        Ask for the whole population's effect, from the selected rows, and not for their own.
-
-    Returns
-    -------
-    AdjustmentCheck
-        True if it does, with the reason, any open paths, and what adding would mend. With a
-        selected variable, `whose` says whose effect it gives.
-
-    Raises
-    ------
-    UnknownNameError
-        If a name is not in the graph.
-    DaglensError
-        If there is no exposure or no outcome, or they overlap.
-
-    Examples
-    --------
-    >>> graph = Graph([("drug", "bp"), ("bp", "stroke")])
-    >>> check_adjustment(graph, "drug", "stroke", given="bp").reason
-    'bp lies on the causal path drug -> bp -> stroke.'
-
-    References
-    ----------
-    Shpitser, VanderWeele and Robins (2010), On the validity of covariate adjustment for estimating
-        causal effects.
-    """
-    asked = Effect.of(g, exposure, outcome, effect, population=population)
-    marked = g.adjusted - asked.exposure - asked.outcome
-    conditions = _conditions(asked, marked if given is None else given, "given")
-    violators = asked.forbidden_selection + sorted((conditions - g.selected) & asked.barred)
-    finder = PathFinder.between(*asked.separation, conditions - g.selected)
-    paths = tuple(islice(finder.open_paths(), _MOST_PATHS))
-    faults = [_why_barred(asked, violators)] if violators else []
-    if paths:
-        opened = (
-            f", since it conditions on {listed(paths[0].opened_by)}" if paths[0].opened_by else ""
-        )
-        faults.append(f"It leaves the path {paths[0].text} open{opened}.")
-    notes = _notes(asked)
-    late = sorted(conditions & g.descendants(asked.exposure))
-    if late and not faults and effect == TOTAL:
-        notes += (
-            f"The older back-door criterion would refuse {listed(late)}, as a descendant of the "
-            "exposure. The complete adjustment criterion, used here, shows that to be harmless.",
-        )
-    harmless = (
-        "no descendant of the outcome" if effect == DIRECT else "no mediator or descendant of one"
-    )
-    closed = "other" if effect == DIRECT else "non-causal"
-    merits, whose = f"It closes every {closed} path, and has {harmless}.", None
-    if not faults and (whose := whose_effect(asked, conditions)):
-        merits += f" It gives {MEANINGS[whose]}."
-    if whose == SELECTED:
-        notes += _population_note(asked, frozenset())
-    return AdjustmentCheck(
-        asked.exposure,
-        asked.outcome,
-        conditions,
-        effect,
-        valid=not faults,
-        reason=" ".join(faults) or merits,
-        forbidden=tuple(violators),
-        open_paths=paths,
-        remedies=_additions(asked, conditions - g.selected, paths[0])
-        if paths and not violators
-        else frozenset(),
-        notes=notes,
-        graph=g,
-        whose=whose,
-        population=asked.population,
-    )
-
-
-def _conditions(effect: Effect, names: Names, role: str) -> frozenset[str]:
+def conditions_of(effect: Effect, names: Names, role: str) -> frozenset[str]:
     if not (names := name_set(names)):
         return names
     roles = ("exposure", "outcome", role)
     return checked_sets(effect.graph, effect.exposure, effect.outcome, names, roles)[2]
 
 
-def _why_barred(effect: Effect, names: list[str]) -> str:
+def why_any_barred(effect: Effect, names: Sequence[str]) -> str:
     selected = effect.graph.selected
     return " ".join(
         f"{f'The rows are selected on {name}, which' if name in selected else name} "
         f"{effect.why_barred(name)}."
-        for name in names[:_MOST_PATHS]
+        for name in names[:MOST_PATHS]
     )
 
 
-def _additions(effect: Effect, given: frozenset[str], path: Path) -> frozenset[str]:
-    """A variable that makes the set valid must block `path`, so only its nodes are tried."""
-    inner = zip(path.nodes[1:], path.roles, strict=False)
-    blockers = frozenset(name for name, role in inner if role != COLLIDER) - effect.barred
-    return frozenset(name for name in blockers if d_separated(*effect.separation, given | {name}))
-
-
-def _notes(effect: Effect) -> tuple[str, ...]:
+def notes_on(effect: Effect) -> tuple[str, ...]:
     notes = []
     if effect.kind == DIRECT:
         notes.append(
@@ -334,7 +220,7 @@ def _notes(effect: Effect) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _population_note(effect: Effect, include: frozenset[str]) -> tuple[str, ...]:
+def population_note(effect: Effect, include: frozenset[str]) -> tuple[str, ...]:
     """A set for the population's effect, or why there is none, where the rows are selected."""
     if not effect.graph.selected or effect.population or effect.kind == DIRECT:
         return ()

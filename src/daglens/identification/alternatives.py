@@ -1,10 +1,12 @@
-"""Routes to an effect that no adjustment reaches: instruments and front-door sets."""
+"""Routes to an effect that no adjustment reaches: instruments, front-door sets and any formula."""
 
 from dataclasses import dataclass
 from itertools import islice
 
+from daglens.graphs.diagram import DAG
 from daglens.identification.effect import TOTAL, Effect
 from daglens.identification.front_door import search_front_doors
+from daglens.identification.identify import identify
 from daglens.identification.instruments import Instrument, search_instruments
 
 INSTRUMENT, FRONT_DOOR_SET = "instrument", "front-door set"
@@ -20,9 +22,12 @@ class Alternatives:
     front_door_sets: tuple[frozenset[str], ...]
     more_front_door_sets: bool
     searched: tuple[str, ...]  # which of the two apply to this effect
+    formula: str | None = None  # as `identify` gives it, with its left side
 
 
 def alternatives(effect: Effect, limit: int) -> Alternatives:
+    if effect.diagram.kind != DAG:
+        return Alternatives((), False, (), False, ())
     applies = {
         INSTRUMENT: len(effect.exposure) == len(effect.outcome) == 1 and not effect.population,
         FRONT_DOOR_SET: effect.kind == TOTAL and not effect.graph.selected,
@@ -36,4 +41,13 @@ def alternatives(effect: Effect, limit: int) -> Alternatives:
         doors,
         any(True for _ in branches),
         tuple(name for name, does in applies.items() if does),
+        _formula(effect),
     )
+
+
+def _formula(effect: Effect) -> str | None:
+    g, x, y = effect.graph, effect.exposure, effect.outcome
+    if effect.kind != TOTAL or g.selected or effect.unmeasured & (x | y):
+        return None
+    found = identify(g.replace(latent=effect.unmeasured), x, y)
+    return f"{found.query} = {found.text}" if found else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from daglens._util.lazy import LazyList, LazySearch
 from daglens._util.names import Names
-from daglens.graphs.graph import Graph
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.d_separation import d_connected
 from daglens.identification.effect import TOTAL, Effect
 
@@ -54,7 +54,7 @@ def front_door_sets(
     ----------
     Pearl (2009), Causality, 2nd edition, section 3.3.2.
     """
-    asked = Effect.of(g, exposure, outcome, TOTAL, measured)
+    asked = Effect.of(require_graph(g, "A front-door set"), exposure, outcome, TOTAL, measured)
     return LazySearch(lambda: filter(None, search_front_doors(asked)))
 
 
@@ -63,11 +63,7 @@ def search_front_doors(effect: Effect) -> Iterator[frozenset[str] | None]:
 
     Another minimal set must leave out a member of each set found, which gives the branches.
     """
-    g, x, y = effect.graph, effect.exposure, effect.outcome
-    if g.selected or not effect.causal:
-        return
-    confounded = d_connected(g.without_arrows(x), x)
-    usable = g.ancestors(y) - confounded - effect.unmeasured - y
+    usable = _usable(effect)
     found: list[frozenset[str]] = []
     queue, tried = deque([frozenset[str]()]), set()
     while queue:
@@ -84,6 +80,18 @@ def search_front_doors(effect: Effect) -> Iterator[frozenset[str] | None]:
                 queue.append(branch)
 
 
+def first_front_door(effect: Effect) -> frozenset[str] | None:
+    return _minimal_front_door(effect, _usable(effect))
+
+
+def _usable(effect: Effect) -> frozenset[str]:
+    """The measured causes of the outcome that have no open back door from the exposure."""
+    g, x, y = effect.graph, effect.exposure, effect.outcome
+    if g.selected or not effect.causal:
+        return frozenset()
+    return g.ancestors(y) - d_connected(g.without_arrows(x), x) - effect.unmeasured - y
+
+
 def _minimal_front_door(effect: Effect, allowed: frozenset[str]) -> frozenset[str] | None:
     chosen = _largest_front_door(effect, allowed)
     for name in sorted(chosen or ()):
@@ -95,7 +103,7 @@ def _minimal_front_door(effect: Effect, allowed: frozenset[str]) -> frozenset[st
 def _largest_front_door(effect: Effect, members: frozenset[str]) -> frozenset[str] | None:
     """Drop members with an open back door to the outcome until none has; None if too few remain."""
     g, x, y = effect.graph, effect.exposure, effect.outcome
-    while y.isdisjoint(g.descendants(x, avoiding=members)):
+    while members and y.isdisjoint(g.descendants(x, avoiding=members)):
         if not (leaking := members & d_connected(g.without_arrows(members), y, x)):
             return members
         members -= leaking

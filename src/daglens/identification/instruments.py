@@ -7,7 +7,7 @@ from daglens._util.display import Displayable
 from daglens._util.lazy import LazyList, LazySearch
 from daglens._util.names import Names
 from daglens.errors import DaglensError
-from daglens.graphs.graph import Graph
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.d_separation import d_separated
 from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.identification.effect import TOTAL, Effect
@@ -69,7 +69,7 @@ def instruments(
     van der Zander, Textor and Liśkiewicz (2015), Efficiently finding conditional instruments for
         causal inference.
     """
-    asked = Effect.of(g, exposure, outcome, effect, measured)
+    asked = Effect.of(require_graph(g, "An instrument"), exposure, outcome, effect, measured)
     if len(asked.exposure) > 1 or len(asked.outcome) > 1:
         raise DaglensError("Instruments are found for one exposure and one outcome at a time.")
     return LazySearch(lambda: search_instruments(asked))

@@ -2,7 +2,7 @@
 
 from daglens._util.names import Names
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.d_separation import d_connected
 from daglens.graphs.separation.openings import colliders_between
 from daglens.identification.effect import Effect
@@ -57,7 +57,7 @@ def roles(
     ----------
     Cinelli, Forney and Pearl (2024), A crash course in good and bad controls.
     """
-    effect = Effect.of(g, exposure, outcome)
+    effect = Effect.of(require_graph(g, "A variable's role"), exposure, outcome)
     x, y = effect.exposure, effect.outcome
     whole, ends = explicit(g), x | y  # the hidden cause behind a `<->` can make a confounder
     above_x, above_y = whole.ancestors(x, avoiding=y) - ends, whole.ancestors(y, avoiding=x) - ends

@@ -11,7 +11,8 @@ from daglens.graphs.graph import Graph
 from daglens.graphs.separation.explain import explain
 from daglens.graphs.separation.implications import implications
 from daglens.graphs.separation.separators import LazySets, separators
-from daglens.identification.adjustment import adjustment_sets, check_adjustment
+from daglens.identification.adjustment import adjustment_sets
+from daglens.identification.adjustment_check import check_adjustment
 from daglens.lab.documents import Document, graph_of
 from daglens.lab.snippets import about_graph, call, options
 from daglens.views.text import graphs as graph_text

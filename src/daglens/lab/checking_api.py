@@ -117,7 +117,8 @@ class Workbench:
 
         def work(job: _Job) -> dict[str, Any]:
             found = discover(path, alpha, columns=columns or None, progress=job.advance, **reading)
-            graph, undirected = found.as_drawn()
+            graph = found.outline()
+            undirected = set(graph.edges).difference(found.directed)
             return {
                 "document": document_of(graph),
                 "undirected": sorted(undirected),

@@ -6,7 +6,8 @@ from typing import Any
 
 from daglens.errors import LimitError
 from daglens.formats.graphs.dagitty import written_lines
-from daglens.graphs.graph import MARKS, Graph
+from daglens.graphs.diagram import MARKS
+from daglens.graphs.graph import Graph
 from daglens.views.drawing.layout.arrange import MAX_DRAWN_NODES, placed_boxes
 
 Document = dict[str, Any]

@@ -7,7 +7,8 @@ from daglens.errors import CycleError
 from daglens.formats.graph_or_model import read_graph_or_model
 from daglens.formats.graphs.files import FORMATS, format_graph, parse_graph
 from daglens.formats.notices import collected_warnings
-from daglens.graphs.graph import Graph
+from daglens.graphs.diagram import Diagram
+from daglens.graphs.graph import Graph, require_graph
 from daglens.lab import snippets
 from daglens.lab.documents import Document, document_of, graph_of, text_of
 from daglens.views.drawing.diagram import draw
@@ -24,7 +25,7 @@ def describe(document: Document) -> dict[str, Any]:
 
 def parse(text: str, places: dict[str, tuple[float, float]]) -> dict[str, Any]:
     with collected_warnings() as warnings:
-        graph = parse_graph(text) if text.strip() else Graph()
+        graph = require_graph(parse_graph(text), "The lab") if text.strip() else Graph()
     return {"document": document_of(graph, places), "note": _note(warnings)}
 
 
@@ -48,8 +49,8 @@ def _note(warnings: list[str]) -> str | None:
 
 def opened(found: Any) -> dict[str, Any]:
     """A graph, or a model with its text."""
-    if isinstance(found, Graph):
-        return {"document": document_of(found)}
+    if isinstance(found, Diagram):
+        return {"document": document_of(require_graph(found, "The lab"))}
     return {"document": document_of(found.graph), "model": found.text}
 
 

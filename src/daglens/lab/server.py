@@ -50,7 +50,7 @@ def serve(found: Any, data: Path | None, port: int | None, browser: bool) -> Non
 
 def _every_kind_of_question() -> None:
     """So that no click has to wait for the compiler."""
-    graph = dl.parse_graph("a -> b -> c <- d -> a; b -> e")
+    graph = dl.parse_graph("a -> b -> c <- d -> a; b -> e").representative
     dl.explain(graph, "a", "c", "e"), dl.implications(graph), dl.check_adjustment(graph, "a", "c")
     list(dl.separators(graph, "a", "c")), list(dl.adjustment_sets(graph, "a", "c"))
     model = dl.random_model(graph, "binary", seed=0)

@@ -170,6 +170,12 @@ def yes_state(states: Sequence[Value]) -> Value | None:
     return found[0] if is_clear else None
 
 
+def later_level(states: Sequence[Value]) -> Value:
+    """Of two levels, the one that is compared with the other: yes against no, 1 against 0."""
+    found = yes_state(states)
+    return states[-1] if found is None else found
+
+
 def value_text(value: Value) -> str:
     """A fraction that is a short decimal is written as one."""
     if isinstance(value, Fraction) and as_number(f"{float(value):.6g}") == value:

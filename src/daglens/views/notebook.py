@@ -3,11 +3,13 @@
 from html import escape
 from typing import Any
 
-from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
+from daglens.graphs.diagram import Diagram
 from daglens.graphs.graph import Graph
 from daglens.graphs.separation.explain import Explanation
 from daglens.graphs.separation.separators import Separators
-from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
+from daglens.identification.adjustment import AdjustmentSets
+from daglens.identification.adjustment_check import AdjustmentCheck
+from daglens.identification.identify import Identification
 from daglens.views.drawing.diagram import Drawing, draw, draw_paths
 
 _MOST_NODES = 150  # past this a picture in a cell is too small to read
@@ -27,21 +29,21 @@ def notebook_html(result: Any) -> str:
 
 def _picture(result: Any) -> Drawing | None:
     match result:
-        case PartlyDirectedGraph() if len(result.nodes) <= _MOST_NODES:
+        case Diagram() if _is_small(result):
             return draw(result)
-        case Graph() if _is_small(result):
+        case Identification() if _is_small(result.graph):
             return draw(result)
         case Explanation() if _is_small(result.graph):
             return draw_paths(result.graph, result.paths, result.given, result.truncated)
         case AdjustmentCheck() if _is_small(result.graph):
             return draw_paths(result.graph, result.open_paths, result.given)
-        case AdjustmentSets() if _is_small(result.effect.graph):
+        case AdjustmentSets() if _is_small(result.effect.diagram):
             adjusted = result.first(1)[0][0] if result else ()
-            return draw_paths(result.effect.graph, result.open_paths, adjusted)
+            return draw_paths(result.effect.diagram, result.open_paths, adjusted)
         case Separators() if _is_small(result.graph) and result.path:
             return draw_paths(result.graph, [result.path], result.path.opened_by)
     return None
 
 
-def _is_small(graph: Graph) -> bool:
+def _is_small(graph: Diagram) -> bool:
     return len(graph.nodes) <= _MOST_NODES and len(graph.all_edges) <= 4 * _MOST_NODES

@@ -78,7 +78,6 @@ def test_write_then_read():
         ("a -> b, c", 1, 7, "{b c}"),
         ("a -- b", 1, 3, "a -- b is an undirected edge"),
         ("a @-> b", 1, 3, "partly directed"),
-        ("mag { a -> b }", 1, 1, "MAG"),
         ("u [latnet]", 1, 4, "Did you mean latent"),
         ("x -> y [outcome]", 1, 9, "y [outcome]"),
         ("age -> blood pressure -> stroke", 1, 8, "if blood pressure is one name"),

@@ -62,11 +62,7 @@ def test_positions_and_marks_survive(name):
     ("text", "message"),
     [
         ("graph { a -- b }", "a -- b is an undirected edge"),
-        ("digraph { a -> b [dir=none] }", "undirected"),
-        ("digraph { a -> b [arrowhead=none] }", "undirected"),
         ("digraph { a -> b -> a }", "a -> b -> a"),
-        ("Graph Nodes:\na;b\nGraph Edges:\n1. a --- b", "a --- b is an undirected edge"),
-        ("Graph Nodes:\na;b\nGraph Edges:\n1. a o-> b", "partly directed"),
         ("Graph Nodes:\na;b\nGraph Edges:\n1. a --> c", '"c" is not among'),
         ("[a][b|c]", '"c" has no brackets'),
         ("[a][b|a", "expected a family"),

@@ -131,11 +131,6 @@ def test_a_script_gives_its_marks_and_positions():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (
-            "digraph { a -> b [dir=both, arrowtail=odot] }",
-            "a o-> b is a partly directed edge of a PAG",
-        ),
-        ("digraph { a -> b [arrowtail=odot, arrowhead=odot] }", "PAG"),
         (",a,b,c\na,0,2,0\nb,1,0,-1\nc,0,1,0", "a o-> b is a partly directed edge of a PAG"),
         (",a,b\na,0,2\nb,3,0", "PAG"),
         (",a,b,c\na,0,-1,0\nb,-1,0,-1\nc,0,1,0", "a -- b is an undirected edge"),

@@ -5,7 +5,8 @@ from functools import cached_property
 from daglens.checking.repairs.edits import CONFOUND, Edit
 from daglens.checking.repairs.result import Option
 from daglens.graphs.graph import Graph
-from daglens.identification.adjustment import adjustment_sets, check_adjustment
+from daglens.identification.adjustment import adjustment_sets
+from daglens.identification.adjustment_check import check_adjustment
 from daglens.identification.instruments import Instrument, instruments
 
 # How much there is against an edit, from least to most.

@@ -6,7 +6,8 @@ from typing import Any, overload
 
 from daglens._util.display import Displayable
 from daglens.checking.repairs.edits import Edit
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.diagram import Pair
+from daglens.graphs.graph import Graph
 from daglens.identification.instruments import Instrument
 from daglens.statement import Statement
 

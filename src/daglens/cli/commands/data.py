@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ from daglens.cli.arguments import (
     GraphArgument,
     JsonFlag,
     LimitOption,
+    load_dag,
     load_graph,
     print_json,
     refuse_overwriting,
@@ -19,38 +20,24 @@ from daglens.cli.arguments import (
 )
 from daglens.cli.progress import progress_bar
 from daglens.cli.table_options import (
-    ClusterOption,
-    CountsOption,
     DataArgument,
-    DecimalOption,
-    EncodingOption,
     ForbidOption,
-    KeepOption,
-    MissingOption,
-    NoClusterFlag,
-    RenameOption,
-    SeparatorOption,
-    SheetOption,
-    SizeOption,
-    StrataOption,
     TestOption,
     TierOption,
-    TimeOption,
-    TrustCountsFlag,
-    TypesOption,
-    WeightsOption,
     arrows,
-    design,
-    reading,
+    design_options,
+    reading_options,
+    with_options,
 )
 
 _COLOURS = {"contradicted": "red", "not contradicted": "green", "untestable": "yellow"}
 
 
+@with_options(reading=reading_options, design=design_options)
 def check(
     graph: GraphArgument,
     data: DataArgument,
-    counts: CountsOption = None,
+    *,
     alpha: Annotated[float, typer.Option(help="The chance of rejecting a true diagram.")] = 0.05,
     test: TestOption = "auto",
     kind: Annotated[
@@ -59,21 +46,8 @@ def check(
     tolerance: Annotated[
         float, typer.Option(help="Fail only where an association is shown to exceed this.")
     ] = 0,
-    cluster: ClusterOption = None,
-    no_cluster: NoClusterFlag = False,
-    strata: StrataOption = None,
-    weights: WeightsOption = None,
-    time: TimeOption = None,
-    types: TypesOption = None,
-    rename: RenameOption = None,
-    missing: MissingOption = None,
-    decimal: DecimalOption = None,
-    sheet: SheetOption = None,
-    separator: SeparatorOption = None,
-    encoding: EncodingOption = None,
-    keep: KeepOption = None,
-    n: SizeOption = None,
-    trust_counts: TrustCountsFlag = False,
+    design: dict[str, Any],
+    reading: dict[str, Any],
     tier: TierOption = None,
     forbid: ForbidOption = None,
     power: Annotated[
@@ -101,7 +75,7 @@ def check(
       daglens check "Gender -> Dept -> Admit" berkeley.csv --counts Freq
     """
     refuse_overwriting([report_file, repaired], graph, data)
-    diagram = load_graph(graph)
+    diagram = load_dag(graph, "A repair") if repaired else load_graph(graph)
     from daglens.checking import check as analysis
     from daglens.formats.graphs.files import format_of_file, write_graph
     from daglens.views.text import checking as report_text
@@ -118,20 +92,8 @@ def check(
             data,
             alpha,
             test,
-            **reading(
-                counts,
-                types,
-                rename,
-                missing,
-                decimal,
-                sheet,
-                separator,
-                encoding,
-                keep,
-                n,
-                trust_counts,
-            ),
-            **design(cluster, no_cluster, strata, weights, time),
+            **reading,
+            **design,
             kind=kind,
             tolerance=tolerance,
             tiers=[variables(diagram, [names]) for names in tier or []],
@@ -157,9 +119,11 @@ def check(
     raise typer.Exit(int(report.verdict == analysis.CONTRADICTED))
 
 
+@with_options(reading=reading_options)
 def fit(
     graph: GraphArgument,
     data: DataArgument,
+    *,
     output: Annotated[
         str | None,
         typer.Option(
@@ -172,17 +136,7 @@ def fit(
     linear: Annotated[
         bool, typer.Option("--linear", help="Only straight lines and normal noise: exact queries.")
     ] = False,
-    counts: CountsOption = None,
-    types: TypesOption = None,
-    rename: RenameOption = None,
-    missing: MissingOption = None,
-    decimal: DecimalOption = None,
-    sheet: SheetOption = None,
-    separator: SeparatorOption = None,
-    encoding: EncodingOption = None,
-    keep: KeepOption = None,
-    n: SizeOption = None,
-    trust_counts: TrustCountsFlag = False,
+    reading: dict[str, Any],
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -193,7 +147,7 @@ def fit(
       daglens fit "Gender -> Dept -> Admit" berkeley.csv --counts Freq -o berkeley.json
     """
     refuse_overwriting([output], graph, data)
-    diagram = load_graph(graph)
+    diagram = load_dag(graph, "Fitting a model")
     from daglens.formats.models.files import format_of_file, write_model
 
     if output:
@@ -203,19 +157,7 @@ def fit(
         data,
         prior=prior,
         linear=linear,
-        **reading(
-            counts,
-            types,
-            rename,
-            missing,
-            decimal,
-            sheet,
-            separator,
-            encoding,
-            keep,
-            n,
-            trust_counts,
-        ),
+        **reading,
     )
     if output:
         write_model(model, output)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,7 @@ from daglens.cli import table_options as table
 from daglens.cli.arguments import (
     JsonFlag,
     LimitOption,
-    load_graph,
+    load_dag,
     print_json,
     refuse_overwriting,
     show,
@@ -20,8 +20,10 @@ from daglens.cli.progress import progress_bar
 from daglens.errors import DaglensError, quoted
 
 
+@table.with_options(reading=table.reading_options)
 def discover(
     data: table.DataArgument,
+    *,
     alpha: Annotated[
         float, typer.Option(help="The level of each test. Lower gives fewer edges.")
     ] = 0.01,
@@ -64,17 +66,7 @@ def discover(
     force: Annotated[
         bool, typer.Option("--force", help="With --dag: the nearest, if there is none.")
     ] = False,
-    counts: table.CountsOption = None,
-    types: table.TypesOption = None,
-    rename: table.RenameOption = None,
-    missing: table.MissingOption = None,
-    decimal: table.DecimalOption = None,
-    sheet: table.SheetOption = None,
-    separator: table.SeparatorOption = None,
-    encoding: table.EncodingOption = None,
-    keep: table.KeepOption = None,
-    n: table.SizeOption = None,
-    trust_counts: table.TrustCountsFlag = False,
+    reading: dict[str, Any],
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -84,16 +76,16 @@ def discover(
     Example:
       daglens discover berkeley.csv --counts Freq --tier Gender --why all
     """
-    from daglens.formats.graphs.files import format_of_file, require_partial_format
+    from daglens.formats.graphs.files import format_of_file, require_class_format
     from daglens.views.text.discovery import edges_of
 
     refuse_overwriting([output, dag], data, compare)
     drawn = bool(output and output.lower().endswith(".svg"))
     if output and not drawn:
-        require_partial_format(format_of_file(output))
+        require_class_format(format_of_file(output), "pdag")
     if dag:
         format_of_file(dag)
-    own = load_graph(compare) if compare else None
+    own = load_dag(compare, "A comparison") if compare else None
     asked = [_names(text) for text in why or [] if text != "all"]
     if odd := [names for names in asked if len(names) != 2]:
         raise DaglensError(
@@ -104,19 +96,7 @@ def discover(
             data,
             alpha,
             test,
-            **table.reading(
-                counts,
-                types,
-                rename,
-                missing,
-                decimal,
-                sheet,
-                separator,
-                encoding,
-                keep,
-                n,
-                trust_counts,
-            ),
+            **reading,
             columns=[name for text in columns for name in _names(text)] if columns else None,
             tiers=[_names(text) for text in tier or []],
             required=table.arrows("--require", require),

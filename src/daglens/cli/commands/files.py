@@ -17,8 +17,9 @@ from daglens.cli.arguments import (
     load_graph,
     load_model_or_graph,
     refuse_overwriting,
+    require_svg,
 )
-from daglens.errors import DaglensError, quoted
+from daglens.errors import require_choice
 
 
 def draw(
@@ -41,8 +42,7 @@ def draw(
       daglens draw "flu -> ward <- sprain" flu sprain --given ward -o ward.svg
     """
     refuse_overwriting([output], graph)
-    if output and output.lower().endswith((".png", ".pdf", ".jpg", ".jpeg", ".eps")):
-        raise DaglensError(f"Drawings are SVG, so {quoted(output)} would not open. End it in .svg.")
+    require_svg(output)
     g = load_graph(graph)
     first, second = ends(g, x, y) if paths or x else (None, None)
     drawing = dl.draw(g.replace(positions={}) if tidy else g, first, second, chosen(g, given))
@@ -72,6 +72,17 @@ def convert(
         str | None,
         typer.Option("--from", metavar="FORMAT", help="The input's format, if it is mistaken."),
     ] = None,
+    form: Annotated[
+        str | None,
+        typer.Option(
+            "--as",
+            metavar="KIND",
+            help="Write its class (pdag, mag or pag), or one member of a class.",
+        ),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="With --as member: the nearest DAG, if there is none.")
+    ] = False,
     output: OutputOption = None,
 ) -> None:
     """Write a graph or a model in another format.
@@ -82,20 +93,35 @@ def convert(
     """
     refuse_overwriting([output := output or target], graph)
     found = load_model_or_graph(graph, source)
-    if not isinstance(found, dl.Graph):
+    if not isinstance(found, dl.Graph | dl.GraphClass):
         from daglens.formats.models.files import FORMATS, is_model_file
 
-        if to in FORMATS or (to is None and (not output or is_model_file(output))):
+        if not form and (to in FORMATS or (to is None and (not output or is_model_file(output)))):
             if output:
                 dl.write_model(found, output, to)
             else:
                 typer.echo(dl.format_model(found, to).encode(), nl=False)
             return
         found = found.graph
+    if form:
+        found = _in_form(found, form, force)
     if output:
         dl.write_graph(found, output, to)
     else:
         typer.echo(dl.format_graph(found, to or "dagitty").encode(), nl=False)
+
+
+def _in_form(g: "dl.Graph | dl.GraphClass", form: str, force: bool) -> "dl.Graph | dl.GraphClass":
+    require_choice("--as", form, ["pdag", "mag", "pag", "member"])
+    if form == "member":
+        return g.member(force) if isinstance(g, dl.GraphClass) else g
+    return (
+        dl.equivalence_class(g)
+        if form == "pdag"
+        else dl.to_mag(g)
+        if form == "mag"
+        else dl.to_pag(g)
+    )
 
 
 COMMANDS: list[Callable[..., None]] = [draw, convert]

@@ -1,7 +1,6 @@
 """Commands that ask about a graph alone."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
@@ -19,6 +18,7 @@ from daglens.cli.arguments import (
     assignments,
     chosen,
     ends,
+    load_dag,
     load_graph,
     print_json,
     show,
@@ -120,7 +120,7 @@ def adjust(
     """
     from daglens.views.plain.convert import plain
     from daglens.views.text.describe import describe
-    from daglens.views.text.identification import roles_text
+    from daglens.views.text.identification import adjustment_check, roles_text
 
     g = load_graph(graph)
     exposure, outcome = chosen(g, x), chosen(g, y)
@@ -134,7 +134,7 @@ def adjust(
         chosen(g, measured),
         population=population,
     )
-    roles, verdict = dl.roles(g, exposure, outcome), None
+    roles, verdict = dl.roles(g, exposure, outcome) if isinstance(g, dl.Graph) else {}, None
     if given is not None or g.adjusted:
         verdict = dl.check_adjustment(
             g, exposure, outcome, chosen(g, given), effect, population=population
@@ -142,9 +142,9 @@ def adjust(
     if as_json:
         print_json(plain(sets, limit) | {"check": verdict, "roles": roles})
     else:
-        if verdict is not None:  # the sets follow, with the notes that the two share
-            verdict = replace(verdict, notes=tuple(n for n in verdict.notes if n not in sets.notes))
-        parts = ["" if verdict is None else str(verdict), describe(sets, limit), roles_text(roles)]
+        # The sets follow, with the notes that the two share.
+        judged = "" if verdict is None else adjustment_check(verdict, sets.notes)
+        parts = [judged, describe(sets, limit), roles_text(roles)]
         print("\n\n".join(filter(None, parts)))
 
 
@@ -155,6 +155,9 @@ def equivalents(
     ] = None,
     list_members: Annotated[
         bool, typer.Option("--list", help="List the equivalent diagrams.")
+    ] = False,
+    observed: Annotated[
+        bool, typer.Option("--observed", help="Go by the observed variables only, as data must.")
     ] = False,
     population: PopulationFlag = False,
     limit: LimitOption = 50,
@@ -171,7 +174,14 @@ def equivalents(
 
     g = load_graph(graph)
     if other is not None:
-        show(dl.equivalent(g, load_graph(other), population=population), as_json)
+        show(dl.equivalent(g, load_graph(other), observed=observed, population=population), as_json)
+        return
+    if observed or g.kind in ("mag", "pag"):
+        if list_members:
+            raise DaglensError(
+                "With hidden variables, the equivalent diagrams are endless and cannot be listed."
+            )
+        show(dl.to_pag(g.replace(selected=()) if population else g), as_json)
         return
     found = dl.equivalence_class(g, population=population)
     members = [member.edges for member in islice(found, limit if list_members else 0)]
@@ -207,7 +217,7 @@ def factorize(
     Example:
       daglens factorize "a -> b -> c" --levels 3 --levels c=2
     """
-    g, items = load_graph(graph), levels or []
+    g, items = load_dag(graph, "A factorisation"), levels or []
     named = assignments("--levels", [item for item in items if "=" in item])
     default = [item for item in items if "=" not in item] or ["2"]
     for text in (*default, *named.values()):

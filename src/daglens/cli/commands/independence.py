@@ -18,7 +18,7 @@ from daglens.cli.arguments import (
     YArgument,
     chosen,
     ends,
-    load_graph,
+    load_dag,
     load_model,
     print_json,
     refuse_overwriting,
@@ -67,7 +67,7 @@ def witness(
       daglens witness "flu -> ward <- sprain; ward -> bill" flu sprain --given bill
     """
     refuse_overwriting([output], graph)
-    g = load_graph(graph)
+    g = load_dag(graph, "A witness")
     question = *ends(g, x, y), chosen(g, given) or ()
     try:
         m = dl.witness(g, *question, population=population)

@@ -177,13 +177,14 @@ def sample(
     from daglens.formats.models import samples
     from daglens.formats.models.files import format_of_file
     from daglens.formats.tables import write_delimited
+    from daglens.graphs.graph import require_graph
     from daglens.models.sampling.sampler import Sampler
 
     if save_model:
         format_of_file(save_model)
     m = load_model_or_graph(model)
-    if isinstance(m, dl.Graph):
-        m = dl.random_model(m, kind or "linear", seed)
+    if not isinstance(m, dl.Model):
+        m = dl.random_model(require_graph(m, "A model"), kind or "linear", seed)
     elif kind:
         raise DaglensError("--kind is for a bare graph, and this is a model.")
     evidence, settings = _conditions(given), _conditions(do)

@@ -4,7 +4,8 @@ from collections.abc import Container, Mapping
 
 from daglens.errors import listed, nearest, quoted
 from daglens.formats.notices import warn
-from daglens.graphs.graph import MARKS, Attributes, Graph
+from daglens.graphs.classes.ends import CIRCLE, HEAD, TAIL, symbol_of
+from daglens.graphs.diagram import MARKS, Attributes, Diagram
 
 FLAG = "1"  # the value of an attribute that is written without one
 MARK_WORDS = {mark: mark for mark in MARKS} | {"unobserved": "latent"}
@@ -44,12 +45,11 @@ def drawn_symbol(symbol: str, attributes: Attributes) -> str:
     """The edge that Graphviz draws for `symbol`. A circle, as a PAG has, is an `o`."""
     tail, head = _HEADS.get(attributes.get("dir", "").lower(), _HEADS[_DIRECTIONS[symbol]])
 
-    def end(key: str, is_drawn: bool, arrowhead: str) -> str:
+    def end(key: str, is_drawn: bool) -> str:
         shape = attributes.get(key, "").lower()
-        return "o" if shape == "odot" else arrowhead if is_drawn and shape != "none" else ""
+        return CIRCLE if shape == "odot" else HEAD if is_drawn and shape != "none" else TAIL
 
-    drawn = f"{end('arrowtail', tail, '<')}-{end('arrowhead', head, '>')}"
-    return "--" if drawn == "-" else drawn
+    return symbol_of(end("arrowtail", tail), end("arrowhead", head))
 
 
 def is_plain(key: str, value: str, mark_words: Container[str] = MARK_WORDS) -> bool:
@@ -59,7 +59,7 @@ def is_plain(key: str, value: str, mark_words: Container[str] = MARK_WORDS) -> b
 
 
 def written_attributes(
-    graph: Graph, name: str, mark_words: Mapping[str, str] = MARK_WORDS
+    graph: Diagram, name: str, mark_words: Mapping[str, str] = MARK_WORDS
 ) -> dict[str, str]:
     """A node's marks, position and other attributes: the inverse of `Draft.describe_node`."""
     attributes = {mark: FLAG for mark in MARKS if name in getattr(graph, mark)}
@@ -70,7 +70,7 @@ def written_attributes(
 
 
 def warn_of_clashes(
-    graph: Graph, mark_words: Container[str], edge_keys: Container[str], format_name: str
+    graph: Diagram, mark_words: Container[str], edge_keys: Container[str], format_name: str
 ) -> None:
     """For the attributes that a writer leaves out, since they would change the graph."""
     keys = [

@@ -11,7 +11,9 @@ from itertools import takewhile
 from daglens._util.files import detect_dialect, from_spreadsheet_text, spreadsheet_text
 from daglens.errors import DaglensError, LimitError, quoted
 from daglens.formats.graphs.draft import Draft, refuse
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.classes.ends import CIRCLE, HEAD, TAIL, symbol_of
+from daglens.graphs.diagram import Pair
+from daglens.graphs.graph import Graph
 
 MAX_MATRIX_NODES = 5_000
 _HEADINGS = [
@@ -160,8 +162,8 @@ def _read_edge_ends(entries: Mapping[Pair, float], draft: Draft) -> None:
         )
     for (first, second), code in entries.items():
         other = entries[second, first]
-        symbol = {-1: "", 1: "<", 2: "o"}[int(code)] + "-" + {-1: "", 1: ">", 2: "o"}[int(other)]
-        draft.connect([first], "--" if symbol == "-" else symbol, [second])
+        end = {-1: TAIL, 1: HEAD, 2: CIRCLE}
+        draft.connect([first], symbol_of(end[int(code)], end[int(other)]), [second])
 
 
 def _edge_columns(header: Sequence[str]) -> tuple[int, int] | None:

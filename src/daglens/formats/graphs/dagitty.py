@@ -1,7 +1,7 @@
 """dagitty's text format: `dag { a [exposure] a -> {b c} <- d  b <-> c }`."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from lark import Token
@@ -17,10 +17,18 @@ from daglens.formats.graphs.attributes import (
 from daglens.formats.graphs.grammar import Reader
 from daglens.formats.graphs.split_names import find_split_name
 from daglens.formats.notices import unlike, warn, warn_of_names
-from daglens.graphs.graph import MARKS, Attributes, Edge, Graph, Pair
+from daglens.graphs.classes.graph_class import AnyGraph
+from daglens.graphs.diagram import MARKS, PAG, Attributes, Diagram, Edge
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]+")
-_WRAPPED = re.compile(rf"(?i)(?>{SPACE})*+(strict\s+)?(p?dag|digraph|graph)\b[^{{;<>]*\{{")
+_WRAPPED = re.compile(rf"(?i)(?>{SPACE})*+(strict\s+)?(p?dag|digraph|graph|mag|pag)\b[^{{;<>]*\{{")
+_CLASS_HEADER = re.compile(
+    rf'(?i)(?>{SPACE})*+(?:strict\s+)?(?P<kind>pdag|mag|pag)(\s+({WORD}|"[^"\n]*"))?\s*\{{'
+)
+# A quoted text, or an edge with an "o" that has a name on either side.
+_CIRCLE_EDGE = re.compile(
+    r'("(?:\\.|[^"\\\n])*")|(?<=[\w"}])[ \t]+(?:o->|<-o|o-o|o--|--o)(?=[ \t]+[\w"{])'
+)
 _GRAMMAR = rf"""
 start: HEADER _body "}}" ";"? | _body
 _body: (statement | setting | ";")*
@@ -46,13 +54,8 @@ class _DagittyReader(Reader):
 
     def begin(self) -> None:
         self.draft.mark_words = DAGITTY_MARK_WORDS
-
-    def start(self, parts: list[Any]) -> None:
-        header = parts[0] if parts and isinstance(parts[0], Token) else None
-        if header and (kind := re.match(r"(?:strict\s+)?(mag|pag)", header.lower())):
-            raise self.draft.error(
-                header.start_pos, f"this is a {kind[1].upper()}, whose edges are not a DAG's."
-            )
+        if header := _CLASS_HEADER.match(self.draft.text):
+            self.draft.kind = header["kind"].lower()
 
     def setting(self, parts: list[Token]) -> None:
         self.draft.attributes[unquote(parts[0])] = unquote(parts[1])
@@ -97,14 +100,22 @@ class _DagittyReader(Reader):
         return "Edges are written ->, <- or <->, with a name on each side."
 
 
-def read(text: str) -> Graph:
-    draft = _DagittyReader.read(text)
+def read(text: str) -> AnyGraph:
+    draft = _DagittyReader.read(_with_dagitty_circles(text))
     _question_split_names(text)
     # dagitty also spells the graph's own attributes `graph [bb="..."]`.
     if "bb" in draft.node_attributes.get("graph", ()):
         draft.attributes |= draft.node_attributes.pop("graph")
         del draft.nodes["graph"]
-    return draft.finish()
+    return draft.finish_any()
+
+
+def _with_dagitty_circles(text: str) -> str:
+    """Papers, and our own answers, write `a o-> b`. To dagitty that has a variable named o."""
+    header = _CLASS_HEADER.match(text)
+    if not header or header["kind"].lower() != PAG:
+        return text
+    return _CIRCLE_EDGE.sub(lambda found: found[1] or found[0].replace("o", "@"), text)
 
 
 def _question_split_names(text: str) -> None:
@@ -121,7 +132,7 @@ def _question_split_names(text: str) -> None:
     warn(f"Read as separate variables: {doubt}")
 
 
-def warn_of_losses(graph: Graph) -> None:
+def warn_of_losses(graph: Diagram) -> None:
     warn_of_clashes(graph, DAGITTY_MARK_WORDS, MARKS, "dagitty's text")
     # dagitty keeps two names for itself, R loses NA, and a backslash cannot be escaped.
     safe = r'(?!(node|graph|NA)\Z)([^\\]|\\(?![\\"]|\Z))*'
@@ -130,20 +141,12 @@ def warn_of_losses(graph: Graph) -> None:
     )
 
 
-def write(graph: Graph, undirected: Collection[Pair] | None = None) -> str:
-    edges = {
-        (a, "--" if (a, b) in (undirected or ()) else symbol, b): graph.edge_attributes.get(
-            (a, symbol, b), {}
-        )
-        for a, symbol, b in graph.all_edges
-    }
-    return "\n".join(
-        ["dag {" if undirected is None else "pdag {", *written_lines(graph, edges), "}\n"]
-    )
+def write(graph: Diagram) -> str:
+    return "\n".join([f"{graph.kind} {{", *written_lines(graph), "}\n"])
 
 
 def written_lines(
-    graph: Graph, edges: Mapping[Edge, Attributes] | None = None, brief: bool = False
+    graph: Diagram, edges: Mapping[Edge, Attributes] | None = None, brief: bool = False
 ) -> list[str]:
     """`edges` stand in for the graph's own. `brief` leaves out a node that only an edge needs."""
     if edges is None:
@@ -157,7 +160,8 @@ def written_lines(
         *(f"{written_name(key)}={_value(value)}" for key, value in graph.attributes.items()),
         *(written_name(name) + marks for name, marks in nodes if marks or name not in implied),
         *(
-            f"{written_name(a)} {symbol} {written_name(b)}{_bracket(_without_marks(own))}"
+            " ".join([written_name(a), symbol.replace("o", "@"), written_name(b)])
+            + _bracket(_without_marks(own))
             for (a, symbol, b), own in edges.items()
         ),
     ]

@@ -8,7 +8,8 @@ from urllib.parse import quote, unquote
 
 from daglens.errors import quoted
 from daglens.formats.graphs.draft import Draft, lines_with_offsets, refuse
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.diagram import Pair
+from daglens.graphs.graph import Graph
 
 _LETTERS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent"}
 _VARIABLE = re.compile(r"(\S+)[ \t]+([\dEOAU]+)(?:[ \t]+@(\S+))?")

@@ -1,7 +1,9 @@
-"""Graphviz's DOT, with the single quotes of DiagrammeR. `dir=both` is a hidden common cause."""
+"""Graphviz's DOT, with the single quotes of DiagrammeR.
+
+`dir=both` is a hidden common cause, `dir=none` an undirected edge, and `odot` the circle of a PAG.
+"""
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 from lark import Token
@@ -16,8 +18,10 @@ from daglens.formats.graphs.attributes import (
     warn_of_clashes,
     written_attributes,
 )
+from daglens.formats.graphs.draft import kind_attribute
 from daglens.formats.graphs.grammar import Reader
-from daglens.graphs.graph import MARKS, Attributes, Graph, Pair
+from daglens.graphs.classes.graph_class import AnyGraph
+from daglens.graphs.diagram import MARKS, Attributes, Diagram
 
 _GRAMMAR = rf"""
 start: HEADER open _body "}}" ";"?
@@ -44,6 +48,13 @@ STRING: /"(\\[\s\S]|[^"\\])*"|'(\\.|[^'\\])*'/
 HTML: /<([^<>]|<[^<>]*>)*>/
 %ignore /{SPACE}/
 """
+_LOOKS = {
+    "<->": {"dir": "both", "style": "dashed"},
+    "--": {"dir": "none"},
+    "o->": {"dir": "both", "arrowtail": "odot", "arrowhead": "normal"},
+    "o-o": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+    "o--": {"dir": "both", "arrowtail": "odot", "arrowhead": "none"},
+}
 _KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 
 
@@ -51,6 +62,8 @@ class _DotReader(Reader):
     grammar = _GRAMMAR
 
     def begin(self) -> None:
+        self.draft.kind = None
+        self.is_undirected = not re.match(rf"(?i)(?>{SPACE})*+(strict\s+)?digraph", self.draft.text)
         self.scopes: list[dict[str, dict[str, str]]] = [{"node": {}, "edge": {}}]
 
     def open(self, _parts: list[Any]) -> None:
@@ -98,6 +111,13 @@ class _DotReader(Reader):
             if "invis" in attributes.get("style", ""):
                 continue  # it steers the layout, and is no part of the picture
             own = {k: v for k, v in attributes.items() if k not in (*END_KEYS, "pos")}
+            if edge == "--" and self.is_undirected and attributes.keys().isdisjoint(END_KEYS):
+                raise self.draft.error(
+                    edge.start_pos,
+                    f"{' -- '.join([*left[:1], *right[:1]])} is an undirected edge, in a graph "
+                    "that says nothing of causes. For a class of diagrams, write digraph, and "
+                    "[dir=none] on the edge.",
+                )
             self.draft.connect(left, drawn_symbol(edge, attributes), right, own, edge.start_pos)
         return [name for end in parts[::2] for name in end]
 
@@ -107,16 +127,17 @@ def recognises(text: str) -> bool:
     return bool(re.match(rf"(?i)(?>{SPACE})*+{header}", text))
 
 
-def read(text: str) -> Graph:
-    draft = _DotReader.read(text)
-    graph = draft.finish()
+def read(text: str) -> AnyGraph:
+    graph = _DotReader.read(text).finish_any()
     return graph.replace(positions=_flipped(graph)) if graph.positions else graph
 
 
-def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
+def write(graph: AnyGraph) -> str:
     graph = graph.replace(positions=_flipped(graph))
     lines = [
-        f"{_word(key)}={in_quotes(value)}" for key, value in graph.attributes.items() if key != "bb"
+        f"{_word(key)}={in_quotes(value)}"
+        for key, value in {**graph.attributes, **kind_attribute(graph)}.items()
+        if key != "bb"
     ]
     for name in graph.nodes:
         look = {"style": "dashed", OBSERVED: "no"} if name in graph.latent else {}
@@ -127,17 +148,16 @@ def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
             for key, value in graph.edge_attributes.get(edge, {}).items()
             if key not in (*END_KEYS, "pos") and not (key == "style" and "invis" in value)
         }
-        look = {"dir": "both", "style": "dashed"} if edge[1] == "<->" else {}
-        look |= {"dir": "none"} if edge[::2] in undirected else {}
+        look = _LOOKS.get(edge[1], {})
         lines.append(f"{in_quotes(edge[0])} -> {in_quotes(edge[2])}{_bracket(attributes | look)}")
     return "".join(["digraph {\n", *(f"  {line};\n" for line in lines), "}\n"])
 
 
-def warn_of_losses(graph: Graph) -> None:
+def warn_of_losses(graph: Diagram) -> None:
     warn_of_clashes(graph, MARK_WORDS, END_KEYS, "DOT")
 
 
-def _flipped(graph: Graph) -> dict[str, tuple[float, float]]:
+def _flipped(graph: Diagram) -> dict[str, tuple[float, float]]:
     """In DOT, y grows upwards."""
     return {name: (x, 0.0 - y) for name, (x, y) in graph.positions.items()}
 

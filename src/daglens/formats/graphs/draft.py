@@ -1,12 +1,14 @@
 """A graph under construction, which every reader fills in."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from daglens.errors import DaglensError, LimitError, ParseError, quoted
 from daglens.formats.graphs.attributes import MARK_WORDS, OBSERVED, is_true, misspelt_mark
-from daglens.graphs.graph import MARKS, Attributes, Edge, Graph, Pair
+from daglens.graphs.classes.graph_class import AnyGraph, GraphClass
+from daglens.graphs.diagram import DAG, MAG, MARKS, PAG, PDAG, Attributes, Diagram, Edge, Pair
+from daglens.graphs.graph import Graph
 
 MAX_EDGES = 5_000_000
 
@@ -14,12 +16,19 @@ _SYMBOLS = {
     "\N{RIGHTWARDS ARROW}": "->",
     "\N{LEFTWARDS ARROW}": "<-",
     "\N{LEFT RIGHT ARROW}": "<->",
+    "---": "--",
+    "-->": "->",
+    "<--": "<-",
 }
+_CIRCLED = ("o->", "<-o", "o-o", "o--", "--o")
+_HELD = {DAG: (), PDAG: ("--",), MAG: ("--",), PAG: ("--", *_CIRCLED), None: ("--", *_CIRCLED)}
+KIND_ATTRIBUTE = "graph_class"  # where a format has no heading for it
 
 
 class Draft:
     def __init__(self, text: str = "") -> None:
         self.text = text
+        self.kind: str | None = DAG  # None leaves it to the edges
         self.mark_words: Mapping[str, str] = MARK_WORDS
         self.nodes: dict[str, str] = {}
         self.edges: dict[str, list[Pair]] = {"->": [], "<->": []}
@@ -64,21 +73,18 @@ class Draft:
         attributes: Attributes | None = None,
         offset: int | None = None,
     ) -> None:
-        """Join each of `lefts` to each of `rights`, or refuse an edge that no DAG has."""
-        symbol = _SYMBOLS.get(symbol, symbol)
+        """Join each of `lefts` to each of `rights`, or refuse an edge that this kind cannot
+        have.
+        """
+        written, symbol = symbol, _SYMBOLS.get(symbol, symbol.replace("@", "o"))
         if symbol == "<-":
             lefts, symbol, rights = rights, "->", lefts
         tails, heads = list(map(self.add_node, lefts)), list(map(self.add_node, rights))
         if not (tails and heads):
             raise self.error(offset, "one end of this edge names no variable.")
-        if symbol not in self.edges:
-            kind = "an undirected edge" if set(symbol) == {"-"} else "a partly directed edge"
-            kind += " of a PAG" if "o" in symbol or "@" in symbol else ""
-            raise self.error(
-                offset,
-                f"{tails[0]} {symbol} {heads[0]} is {kind}, "
-                "which a DAG cannot hold. Make it ->, <- or <-> (a hidden common cause).",
-            )
+        if symbol not in ("->", "<->", *_HELD[self.kind]):
+            raise self.error(offset, self._refusal(f"{tails[0]} {written} {heads[0]}", symbol))
+        self.edges.setdefault(symbol, [])
         if len(self.edges[symbol]) + len(tails) * len(heads) > MAX_EDGES:
             raise LimitError(f"The graph has more than the limit of {MAX_EDGES:,} edges.")
         pairs = [(tail, head) for tail in tails for head in heads]
@@ -87,19 +93,53 @@ class Draft:
             for tail, head in pairs:
                 self.edge_attributes.setdefault((tail, symbol, head), {}).update(attributes)
 
+    def _refusal(self, edge: str, symbol: str) -> str:
+        what, kind = (
+            ("an undirected edge", PDAG) if symbol == "--" else ("a partly directed edge", PAG)
+        )
+        advice = (
+            f" For a class of diagrams, write {kind} {{ ... }} in dagitty's text."
+            if symbol in _HELD[kind]
+            else ""
+        )
+        return (
+            f"{edge} is {what}{' of a PAG' * (symbol in _CIRCLED)}, which a "
+            f"{str(self.kind).upper()} cannot hold. Make it ->, <- or <-> (a hidden common "
+            f"cause).{advice}"
+        )
+
     def finish(self) -> Graph:
+        return Graph(self.edges["->"], bidirected=self.edges["<->"], **self._besides_edges())
+
+    def finish_any(self) -> AnyGraph:
+        """A PDAG with no undirected edge has one member, and is read as that."""
+        kind = (
+            self.kind
+            or self.attributes.pop(KIND_ATTRIBUTE, "").lower()
+            or kind_shown_by(self.edges)
+        )
+        if kind in (DAG, PDAG) and kind_shown_by(self.edges) == DAG:
+            return self.finish()
+        edges = [(a, symbol, b) for symbol, pairs in self.edges.items() for a, b in pairs]
+        return GraphClass.of(kind, edges, **self._besides_edges())
+
+    def _besides_edges(self) -> dict[str, Any]:
         if not self.nodes:
             raise DaglensError('The graph is empty. Write arrows such as "a -> b".')
-        return Graph(
-            self.edges["->"],
-            self.nodes,
-            self.edges["<->"],
-            positions=self.positions,
-            attributes=self.attributes,
-            node_attributes=self.node_attributes,
-            edge_attributes=self.edge_attributes,
-            **self.marks,
-        )
+        parts = ("nodes", "positions", "attributes", "node_attributes", "edge_attributes")
+        return {part: getattr(self, part) for part in parts} | self.marks
+
+
+def kind_shown_by(symbols: Collection[str]) -> str:
+    return (
+        PAG if any(symbol in _CIRCLED for symbol in symbols) else PDAG if "--" in symbols else DAG
+    )
+
+
+def kind_attribute(graph: Diagram) -> dict[str, str]:
+    """Says what kind a graph is, if its edges would be read as another's."""
+    shown = kind_shown_by({symbol for _, symbol, _ in graph.all_edges})
+    return {} if graph.kind in (shown, PDAG) else {KIND_ATTRIBUTE: graph.kind}
 
 
 def refuse(graph_part: str, format_name: str) -> DaglensError:

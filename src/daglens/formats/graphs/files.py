@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from daglens._util.files import PathLike, ending_of, read_text, write_text
 from daglens._util.parsing import as_typed
@@ -23,19 +24,20 @@ from daglens.formats.graphs import (
 from daglens.formats.graphs.draft import refuse
 from daglens.formats.networks import graph_of_network, is_network
 from daglens.formats.notices import warn, warn_of_respelling
-from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
-from daglens.graphs.graph import MARKS, Graph, require_graph
+from daglens.graphs.classes.graph_class import AnyGraph
+from daglens.graphs.diagram import DAG, MARKS, Diagram, require_diagram
+from daglens.graphs.graph import Graph
 
 MAX_GRAPH_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
 class _Format:
-    write: Callable[[Graph], str]
-    read: Callable[[str], Graph] | None
+    write: Callable[[Any], str]
+    read: Callable[[str], AnyGraph] | None
     holds: tuple[str, ...]  # which marks, and whether positions
     suffixes: tuple[str, ...] = ()
-    warn_of_losses: Callable[[Graph], None] = lambda _: None  # those peculiar to the format
+    warn_of_losses: Callable[[Any], None] = lambda _: None  # those peculiar to the format
 
 
 def _write_tikz(graph: Graph) -> str:
@@ -72,14 +74,10 @@ FORMATS = {
     "mermaid": _Format(mermaid.write, None, MARKS, (".mmd", ".mermaid")),
     "tikz": _Format(_write_tikz, None, (*MARKS, "positions"), (".tex", ".tikz")),
 }
-_PARTIAL_WRITERS: dict[str, Callable[..., str]] = {
-    "dagitty": dagitty.write,
-    "dot": dot.write,
-    "tetrad": tetrad.write,
-}
+_CLASS_FORMATS = ("dagitty", "dot", "tetrad")
 # In the order of trial. What none of them recognises is dagitty's.
 _RECOGNISERS: dict[str, Callable[[str], object]] = {
-    "dagitty": re.compile(r"(?i)\s*dag\s*\{").match,
+    "dagitty": re.compile(r"(?i)\s*(p?dag|mag|pag)\s*\{").match,
     "mermaid": re.compile(r"\s*(flowchart|graph) (LR|RL|TB|TD|BT)\s*[;\n]").match,
     "tikz": re.compile(r"\s*\\begin\{tikz").match,
     "tetrad": tetrad.recognises,
@@ -92,7 +90,7 @@ _RECOGNISERS: dict[str, Callable[[str], object]] = {
 }
 
 
-def parse_graph(text: str, format: str | None = None) -> Graph:
+def parse_graph(text: str, format: str | None = None) -> AnyGraph:
     """Read a graph from text, in the format that the text shows unless one is named.
 
     Parameters
@@ -104,8 +102,8 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
 
     Returns
     -------
-    Graph
-        With any marks, positions and attributes.
+    Graph or GraphClass
+        With any marks, positions and attributes. A PDAG, a MAG or a PAG is a `GraphClass`.
 
     Raises
     ------
@@ -138,7 +136,7 @@ def parse_graph(text: str, format: str | None = None) -> Graph:
     return read(text)
 
 
-def read_graph(path: PathLike, format: str | None = None) -> Graph:
+def read_graph(path: PathLike, format: str | None = None) -> AnyGraph:
     """Read a graph from a file, plain or gzipped.
 
     Parameters
@@ -150,8 +148,8 @@ def read_graph(path: PathLike, format: str | None = None) -> Graph:
 
     Returns
     -------
-    Graph
-        With any marks, positions and attributes.
+    Graph or GraphClass
+        With any marks, positions and attributes. A PDAG, a MAG or a PAG is a `GraphClass`.
 
     Raises
     ------
@@ -185,7 +183,7 @@ def format_by_name(path: PathLike) -> str | None:
     return "edges" if ending_of(path) in (".csv", ".tsv") else None
 
 
-def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str:
+def format_graph(g: Diagram, format: str = "dagitty") -> str:
     """The graph as text.
 
     What would change an answer is never dropped: an edge, a name, or a latent or selected mark that
@@ -195,7 +193,7 @@ def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str
     Parameters
     ----------
     g
-        A diagram, or what `discover` found.
+        A diagram, or a class of diagrams.
     format
         "dagitty", "dagitty-old", "dot", "gml", "tetrad", "bnlearn", "ggdag", "edges", "matrix",
         "mermaid" or "tikz".
@@ -220,12 +218,9 @@ def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str
     docs/formats.md, for what each format holds.
     """
     require_choice("format", format, FORMATS)
-    if isinstance(g, PartlyDirectedGraph):
-        require_partial_format(format)
-        drawn, undirected = g.as_drawn()
-        FORMATS[format].warn_of_losses(drawn)
-        return _PARTIAL_WRITERS[format](drawn, undirected)
-    require_graph(g)
+    require_diagram(g)
+    if g.kind != DAG:
+        require_class_format(format, g.kind)
     for mark in ("latent", "selected"):
         if getattr(g, mark) and mark not in FORMATS[format].holds:
             raise refuse(
@@ -240,26 +235,27 @@ def format_graph(g: Graph | PartlyDirectedGraph, format: str = "dagitty") -> str
     return text
 
 
-def _parts_lost(g: Graph, format: str) -> list[str]:
+def _parts_lost(g: Diagram, format: str) -> list[str]:
     lost = (part for part in _EVERYTHING if getattr(g, part) and part not in FORMATS[format].holds)
     return [f"the {part} mark" if part in MARKS else part.replace("_", " ") for part in lost]
 
 
-def require_partial_format(format: str) -> None:
-    if format not in _PARTIAL_WRITERS:
+def require_class_format(format: str, kind: str) -> None:
+    if format not in _CLASS_FORMATS:
         raise DaglensError(
-            f"The {format} format has no undirected edges. Use dagitty, dot or tetrad, or save one "
-            "DAG of the class."
+            f"The {format} format holds no {kind.upper()}, which is a class of diagrams. Use "
+            "dagitty, dot or tetrad, or save one DAG of the class: `daglens convert GRAPH --as "
+            "member` (`.member()` in Python)."
         )
 
 
-def write_graph(g: Graph | PartlyDirectedGraph, path: PathLike, format: str | None = None) -> None:
+def write_graph(g: Diagram, path: PathLike, format: str | None = None) -> None:
     """Save a graph, in the format that the file's name shows unless one is named.
 
     Parameters
     ----------
     g
-        A diagram, or what `discover` found.
+        A diagram, or a class of diagrams.
     path
         The file. A name that ends in .gz is gzipped.
     format

@@ -8,7 +8,8 @@ from daglens.errors import quoted
 from daglens.formats.graphs.draft import Draft, refuse
 from daglens.formats.graphs.r_syntax import Token, Tokens, Value, constant, named, split, tokens_of
 from daglens.formats.notices import unlike, warn_of_names
-from daglens.graphs.graph import MARKS, Graph
+from daglens.graphs.diagram import MARKS
+from daglens.graphs.graph import Graph
 
 _RESERVED = "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA".split()  # noqa: SIM905
 _PLAIN_NAME = rf"(?!({'|'.join(_RESERVED)})\Z)([A-Za-z]|\.[A-Za-z_])[A-Za-z0-9_.]*"

@@ -15,8 +15,9 @@ from daglens.formats.graphs.attributes import (
     is_true,
 )
 from daglens.formats.graphs.draft import Draft
+from daglens.graphs.diagram import MARKS
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import MARKS, Graph
+from daglens.graphs.graph import Graph, require_graph
 
 Nodes = Mapping[str, Mapping[str, Any]]  # each with its attributes
 Edges = Sequence[tuple[str, str, Mapping[str, Any]]]
@@ -64,7 +65,7 @@ def to_networkx(g: Graph) -> Any:
 
 
 def to_parts(g: Graph) -> tuple[Nodes, Edges]:
-    whole, nodes = explicit(g), {}
+    whole, nodes = explicit(require_graph(g, "networkx")), {}
     for name in whole.nodes:
         own = g.node_attributes.get(name, {})
         attributes: dict[str, Any] = {k: v for k, v in own.items() if is_plain(k, v)}

@@ -16,7 +16,7 @@ from daglens.formats.graphs.r_syntax import (
     split,
     tokens_of,
 )
-from daglens.graphs.graph import Graph
+from daglens.graphs.classes.graph_class import AnyGraph
 
 _MAKERS = ("dagitty", "dagify", "model2network", "grViz")
 _MAKER_CALL = re.compile(rf"\b({'|'.join(_MAKERS)})\s*\(")
@@ -40,7 +40,7 @@ def recognises(text: str) -> bool:
     return bool(_MAKER_CALL.search(text) and _MAKER_CALL.search(_NOT_CODE.sub("", text)))
 
 
-def read(text: str, parse_graph: Callable[[str], Graph]) -> Graph:
+def read(text: str, parse_graph: Callable[[str], AnyGraph]) -> AnyGraph:
     """`parse_graph` is for the text inside a call."""
     script = _Script(text, parse_graph)
     for statement in split(tokens_of(text), "\n", ";"):
@@ -55,8 +55,8 @@ class _Script:
     """In R only an assignment changes a graph, so every other statement can be passed over."""
 
     text: str
-    parse_graph: Callable[[str], Graph]
-    graph: Graph | None = None
+    parse_graph: Callable[[str], AnyGraph]
+    graph: AnyGraph | None = None
     holder: str | None = None  # the variable that has the graph
     variables: dict[str, Value] = field(default_factory=dict)
 
@@ -89,7 +89,7 @@ class _Script:
     def _is_holder(self, token: Token) -> bool:
         return token.kind == "name" and token.text == self.holder
 
-    def _made(self, function: Token, bracket: Token) -> Graph:
+    def _made(self, function: Token, bracket: Token) -> AnyGraph:
         if function.text == "dagify":
             return ggdag.from_arguments(self.text, bracket.inside, self.variables)
         for key, given in map(named, split(bracket.inside, ",")):
@@ -119,7 +119,7 @@ class _Script:
                 if any(map(self._is_holder, _flat(_sides(inner)[0]))):
                     raise self._not_understood(statement[0])
 
-    def _marked(self, graph: Graph, target: Tokens, value: Tokens) -> Graph:
+    def _marked(self, graph: AnyGraph, target: Tokens, value: Tokens) -> AnyGraph:
         setter, given = target[0], constant(value, self.variables)
         if setter.text == "coordinates":
             return graph.replace(positions={**graph.positions, **ggdag.coordinates(given, graph)})

@@ -1,14 +1,20 @@
 """Tetrad's text: a line of nodes, such as `a;(latent);[selected]`, then numbered edges."""
 
 import re
-from collections.abc import Collection
 
 from daglens.errors import quoted
-from daglens.formats.graphs.draft import Draft, lines_with_offsets, refuse
-from daglens.graphs.graph import Graph, Pair
+from daglens.formats.graphs.draft import (
+    KIND_ATTRIBUTE,
+    Draft,
+    kind_attribute,
+    lines_with_offsets,
+    refuse,
+)
+from daglens.graphs.classes.graph_class import AnyGraph
+from daglens.graphs.diagram import Diagram
 
 _EDGE = re.compile(r"(?:\d+\.\s+)?(\S+)\s+([<o-]-[>o-])\s+(\S+)(\s.*)?")
-_SYMBOLS = {"-->": "->", "<--": "<-", "<->": "<->"}
+_SYMBOLS = {"->": "-->", "--": "---"}
 _MARKS = {"()": "latent", "[]": "selected"}
 
 
@@ -16,8 +22,9 @@ def recognises(text: str) -> bool:
     return bool(re.match(r"[\s\ufeff]*Graph Nodes:", text))
 
 
-def read(text: str) -> Graph:
+def read(text: str) -> AnyGraph:
     draft, section = Draft(text), ""
+    draft.kind = None
     for offset, line in lines_with_offsets(text):
         if line.endswith(":") or re.match(r"(Ambiguous|Underline|Dotted).* triples", line):
             section = line
@@ -33,14 +40,15 @@ def read(text: str) -> Graph:
                     raise draft.error(
                         offset + match.start(end), f"{quoted(match[end])} is not among the nodes."
                     )
-            symbol = _SYMBOLS.get(match[2], match[2])
-            draft.connect([match[1]], symbol, [match[3]], offset=offset + match.start(2))
+            draft.connect([match[1]], match[2], [match[3]], offset=offset + match.start(2))
+        elif line.startswith(f"{KIND_ATTRIBUTE}:"):
+            draft.attributes[KIND_ATTRIBUTE] = line.partition(":")[2].strip()
         elif "--" in line or "<->" in line:
             raise draft.error(offset, 'this edge is not under "Graph Edges:".')
-    return draft.finish()
+    return draft.finish_any()
 
 
-def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
+def write(graph: Diagram) -> str:
     for name in graph.nodes:
         if re.search(r"[\s;,]|^\(.*\)$|^\[.*\]$|:$", name):
             raise refuse(f"the name {quoted(name)}", "Tetrad's format")
@@ -50,9 +58,10 @@ def write(graph: Graph, undirected: Collection[Pair] = ()) -> str:
     entries |= {name: f"[{name}]" for name in graph.selected}
     nodes = ";".join(entries.get(name, name) for name in graph.nodes)
     edges = [
-        f"{number}. {first} "
-        f"{'---' if (first, second) in undirected else '-->' if symbol == '->' else symbol} "
-        f"{second}\n"
+        f"{number}. {first} {_SYMBOLS.get(symbol, symbol)} {second}\n"
         for number, (first, symbol, second) in enumerate(graph.all_edges, 1)
     ]
-    return f"Graph Nodes:\n{nodes}\n\nGraph Edges:\n{''.join(edges)}"
+    kind = [
+        f"\nGraph Attributes:\n{key}: {value}\n" for key, value in kind_attribute(graph).items()
+    ]
+    return f"Graph Nodes:\n{nodes}\n\nGraph Edges:\n{''.join(edges + kind)}"

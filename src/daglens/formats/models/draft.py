@@ -11,7 +11,8 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.errors import DaglensError, LimitError, ParseError, listed, nearest, quoted
 from daglens.formats.notices import unlike, warn, warn_of_names, warn_of_respelling
-from daglens.graphs.graph import MARKS, Graph
+from daglens.graphs.diagram import MARKS
+from daglens.graphs.graph import Graph
 from daglens.models.mechanism import MAX_TABLE_CELLS, ProbabilityTable, TableError
 from daglens.models.model import Model
 from daglens.models.values import value_text

@@ -8,6 +8,7 @@ from typing import Any
 
 from daglens.errors import DaglensError, ParseError
 from daglens.formats.graphs import dagitty
+from daglens.graphs.graph import require_graph
 from daglens.models.fitting.summary import Fit, FittedVariable
 from daglens.models.histogram import Histogram
 from daglens.models.mechanism import Mechanism, ProbabilityTable
@@ -94,7 +95,7 @@ def _finite(text: str) -> float:
 
 
 def _model(saved: dict[str, Any]) -> Model:
-    graph = dagitty.read(saved["graph"])
+    graph = require_graph(dagitty.read(saved["graph"]), "A model")
     if "text" in saved:
         from daglens.models.language.reading import model_from_text
 

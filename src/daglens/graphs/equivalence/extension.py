@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 
-from daglens.graphs.graph import Pair
+from daglens.graphs.diagram import Pair
 
 
 def arrows_on_cycles(arrows: Collection[tuple[int, int]]) -> set[tuple[int, int]]:

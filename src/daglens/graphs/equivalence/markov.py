@@ -13,28 +13,29 @@ from itertools import combinations
 
 from daglens._util.display import Displayable
 from daglens.errors import DaglensError, listed, quoted
+from daglens.graphs.classes.graph_class import GraphClass, pdag_edges
+from daglens.graphs.diagram import MAG, PAG, PDAG, Diagram, Pair, one_dag_needed, require_diagram
 from daglens.graphs.equivalence import chordal
+from daglens.graphs.equivalence.observed import observed_difference
 from daglens.graphs.equivalence.selected_rows import among_selected
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.graph import Graph
 from daglens.graphs.separation.separators import separators
 from daglens.kernels.graphs.search import UP
 from daglens.statement import Statement
 
 
-@dataclass(frozen=True, repr=False)
-class EquivalenceClass(Displayable):
-    """Iterates lazily over the DAGs of the class.
+@dataclass(frozen=True, eq=False, repr=False)
+class EquivalenceClass(GraphClass):
+    """A PDAG that iterates lazily over its DAGs. `directed` has the arrows that they all share.
 
     With selection, they are the DAGs in which no edge meets a selected variable, and which imply
     what the diagram implies among its selected rows. There may be none.
     """
 
-    directed: tuple[Pair, ...]  # the arrows that every member has
-    undirected: tuple[Pair, ...]  # the edges whose direction varies
     hidden: tuple[str, ...]
     graph: Graph  # the diagram, with its hidden nodes drawn
-    selected: tuple[str, ...] = ()
+    selection: tuple[str, ...] = ()  # the variables that the diagram marks selected
     population: bool = False  # whether the selection was set aside
 
     @cached_property
@@ -71,18 +72,19 @@ class Equivalence(Displayable):
     hidden: tuple[str, ...]
     selected: tuple[str, ...] = ()  # in either graph
     population: bool = False  # whether the selection was set aside
+    observed: bool = False  # whether only the observed variables were compared
 
     def __bool__(self) -> bool:
         return self.equivalent
 
 
-def equivalence_class(g: Graph, *, population: bool = False) -> EquivalenceClass:
+def equivalence_class(g: Diagram, *, population: bool = False) -> EquivalenceClass:
     """The DAGs that imply the same independences as `g`, among its selected rows.
 
     Parameters
     ----------
     g
-        The diagram.
+        The diagram, or a PDAG.
     population
         Speak of the whole population, in which a selected variable is one like any other.
 
@@ -94,7 +96,7 @@ def equivalence_class(g: Graph, *, population: bool = False) -> EquivalenceClass
     Raises
     ------
     DaglensError
-        If `g` is not a `Graph`.
+        If `g` is a MAG or a PAG, whose class `to_pag` gives.
 
     Examples
     --------
@@ -109,7 +111,10 @@ def equivalence_class(g: Graph, *, population: bool = False) -> EquivalenceClass
     Wienöbst, Bannach and Liśkiewicz (2021), Polynomial-time algorithms for counting and sampling
         Markov equivalent DAGs.
     """
-    whole = _explicit(g, population)
+    require_diagram(g)
+    if g.kind in (MAG, PAG):
+        raise one_dag_needed("A list of equivalent DAGs", g.kind)
+    whole = explicit(_asked(g, population))
     arrows, ties = among_selected(whole)
     packed, names = arrows.packed, arrows.packed.names
     parents = [set(packed.neighbours(node, UP)) for node in range(packed.size)]
@@ -131,8 +136,9 @@ def equivalence_class(g: Graph, *, population: bool = False) -> EquivalenceClass
         for p in parents[node] - compelled[node]
     ]
     return EquivalenceClass(
-        tuple(sorted(directed)),
-        tuple(sorted([*undirected, *ties])),
+        PDAG,
+        whole,
+        pdag_edges(sorted(directed), sorted([*undirected, *ties])),
         tuple(sorted(whole.latent)),
         whole,
         tuple(sorted(g.selected)),
@@ -140,12 +146,14 @@ def equivalence_class(g: Graph, *, population: bool = False) -> EquivalenceClass
     )
 
 
-def _explicit(g: Graph, population: bool) -> Graph:
-    whole = explicit(g)
-    return whole.replace(selected=()) if population and whole.selected else whole
+def _asked(g: Diagram, population: bool) -> Graph:
+    dag = g.representative
+    return dag.replace(selected=()) if population and g.selected else dag
 
 
-def equivalent(first: Graph, second: Graph, *, population: bool = False) -> Equivalence:
+def equivalent(
+    first: Diagram, second: Diagram, *, observed: bool = False, population: bool = False
+) -> Equivalence:
     """Whether two graphs imply the same independences, with one that tells them apart if not.
 
     Each graph speaks of its own selected rows, in which a selected variable is constant.
@@ -153,9 +161,12 @@ def equivalent(first: Graph, second: Graph, *, population: bool = False) -> Equi
     Parameters
     ----------
     first
-        A diagram.
+        A diagram, or a class of diagrams.
     second
         Another, on the same variables.
+    observed
+        Compare only the independences among the observed variables, which are all that data can
+        test. A MAG or a PAG is always compared so. Otherwise hidden variables count as measured.
     population
         Speak of the whole population, in which a selected variable is one like any other.
 
@@ -179,7 +190,17 @@ def equivalent(first: Graph, second: Graph, *, population: bool = False) -> Equi
     ----------
     Verma and Pearl (1990), Equivalence and synthesis of causal models.
     """
-    wholes = [_explicit(first, population), _explicit(second, population)]
+    require_diagram(first)
+    require_diagram(second)
+    dags = _asked(first, population), _asked(second, population)
+    selected = tuple(sorted(first.selected | second.selected))
+    if observed or {first.kind, second.kind} & {MAG, PAG}:
+        if odd := sorted(set(dags[0].observed) ^ set(dags[1].observed)):
+            raise DaglensError(f"Only one of the two graphs observes {listed(map(quoted, odd))}.")
+        statement, side = observed_difference(*dags) or (None, 0)
+        holds_in = ("first", "second")[side] if statement else None
+        return Equivalence(not statement, statement, holds_in, (), selected, population, True)
+    wholes = list(map(explicit, dags))
     hidden = wholes[0].latent | wholes[1].latent
     unmeasured = hidden | wholes[0].selected | wholes[1].selected
     if odd := sorted(set(first.nodes).symmetric_difference(second.nodes) - unmeasured):
@@ -191,7 +212,7 @@ def equivalent(first: Graph, second: Graph, *, population: bool = False) -> Equi
         tied | {(min(pair), max(pair)) for pair in graph.edges}
         for graph, tied in zip(arrows, ties, strict=True)
     ]
-    context = tuple(sorted(hidden)), tuple(sorted(first.selected | second.selected)), population
+    context = tuple(sorted(hidden)), selected, population
     if differing := skeletons[0] ^ skeletons[1]:
         pair = min(differing, key=lambda pair: (not unmeasured.isdisjoint(pair), pair))
         side = int(pair in skeletons[0])

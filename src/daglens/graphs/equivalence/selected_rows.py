@@ -8,7 +8,8 @@ the maximal ancestral graph of Richardson and Spirtes (2002), for a DAG with not
 
 from itertools import combinations
 
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.diagram import Pair
+from daglens.graphs.graph import Graph
 
 
 def among_selected(g: Graph) -> tuple[Graph, set[Pair]]:

@@ -1,14 +1,19 @@
 """Why two variables are separated, or why not: path by path."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from daglens._util.display import Displayable
 from daglens._util.names import Names, name_set
 from daglens.errors import require_limit
-from daglens.graphs.graph import Graph, require_graph
+from daglens.graphs.classes.graph_class import GraphClass
+from daglens.graphs.classes.paths import SharedPaths
+from daglens.graphs.diagram import Diagram, require_diagram
 from daglens.graphs.separation.d_separation import checked_sets, d_separated
 from daglens.graphs.separation.paths import Path, PathFinder
+
+_TRIED_FOR_EACH_PATH = 20  # in a class, whose members can differ on nearly all of very many paths
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,18 +27,18 @@ class Explanation(Displayable):
     paths: tuple[Path, ...]
     truncated: bool
     given_from_marks: bool
-    graph: Graph
+    graph: Diagram
 
 
 def explain(
-    g: Graph, x: Names, y: Names, given: Names | None = None, limit: int | None = 100
+    g: Diagram, x: Names, y: Names, given: Names | None = None, limit: int | None = 100
 ) -> Explanation:
     """The paths between `x` and `y`, and what blocks or opens each.
 
     Parameters
     ----------
     g
-        The diagram.
+        The diagram. Of a class, the paths are listed on which all its members agree.
     x
         A name, or a collection of names.
     y
@@ -57,6 +62,7 @@ def explain(
 
     Examples
     --------
+    >>> from daglens import Graph
     >>> graph = Graph([("flu", "ward"), ("sprain", "ward"), ("ward", "bill")])
     >>> (path,) = explain(graph, "flu", "sprain", given="bill").paths
     >>> path.open, path.roles, path.opened_by
@@ -66,14 +72,18 @@ def explain(
     ----------
     Pearl (2009), Causality, 2nd edition, section 1.2.3.
     """
-    require_graph(g)
+    require_diagram(g)
     require_limit(limit)
     x, y = name_set(x), name_set(y)
     x, y, conditions = checked_sets(g, x, y, g.adjusted - x - y if given is None else given)
     finder = PathFinder.between(g, x, y, conditions)
     every = chain.from_iterable(find() for find in (finder.open_paths, finder.blocked_paths))
-    paths = tuple(islice(every, limit))
-    truncated = next(every, None) is not None
+    listing: Iterator[Path] = every
+    if isinstance(g, GraphClass):
+        tried = islice(every, None if limit is None else _TRIED_FOR_EACH_PATH * max(limit, 100))
+        listing = SharedPaths(g, conditions | g.selected).among(tried)
+    paths = tuple(islice(listing, limit))
+    truncated = next(chain(listing, every), None) is not None
     separated = d_separated(g, x, y, conditions)
     from_marks = given is None and bool(conditions)
     return Explanation(x, y, conditions, separated, paths, truncated, from_marks, g)

@@ -11,8 +11,9 @@ from daglens._util.display import Displayable
 from daglens._util.lazy import LazySearch
 from daglens._util.threads import in_threads
 from daglens.errors import LimitError, require_choice
+from daglens.graphs.diagram import MAG, PAG, Diagram, Pair, one_dag_needed, require_diagram
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph, Pair, require_graph
+from daglens.graphs.graph import Graph
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.separator_search import SeparatorSearch
 from daglens.graphs.separation.tetrads import vanishing_tetrads
@@ -29,7 +30,7 @@ _PAIRS_PER_TASK = 4_096
 class Implications(Displayable):
     """Iterates over the statements. `untestable` holds the pairs that no observed set separates."""
 
-    graph: Graph
+    graph: Diagram
     kind: str
     statements: Iterable[Statement]
     untestable: tuple[Pair, ...]
@@ -38,7 +39,7 @@ class Implications(Displayable):
     @property
     def inseparable(self) -> tuple[Pair, ...]:
         """The untestable pairs that have no edge: hidden or selected variables tie them."""
-        joined = {(min(pair), max(pair)) for pair in (*self.graph.edges, *self.graph.bidirected)}
+        joined = {(min(a, b), max(a, b)) for a, _, b in self.graph.all_edges}
         return tuple(pair for pair in self.untestable if pair not in joined)
 
     def __iter__(self) -> Iterator[Statement]:
@@ -53,7 +54,7 @@ class Implications(Displayable):
         return any(True for _ in self)
 
 
-def implications(g: Graph, kind: str = "pairwise") -> Implications:
+def implications(g: Diagram, kind: str = "pairwise") -> Implications:
     """The independences that `g` implies.
 
     "pairwise" gives one statement for each pair of observed variables that some observed set
@@ -67,7 +68,7 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     Parameters
     ----------
     g
-        The diagram.
+        The diagram, or a class of diagrams.
     kind
         "pairwise", "minimal", "local" or "tetrads", as above.
 
@@ -79,7 +80,7 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
     Raises
     ------
     DaglensError
-        If `g` is not a `Graph`.
+        If "local" statements are asked of a MAG or a PAG.
     LimitError
         If it has more than 5,000 observed variables.
 
@@ -97,16 +98,19 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
         'dagitty'.
     """
     require_choice("kind", kind, ["pairwise", "local", "minimal", "tetrads"])
-    require_graph(g)
-    packed = g.packed
+    require_diagram(g)
+    packed, dag = g.packed, g.representative
+    if kind == "local" and g.kind in (MAG, PAG):
+        raise one_dag_needed("A list of local statements", g.kind)
     if kind == "pairwise":
         return Implications(g, kind, *_pairwise(packed))
     if kind == "tetrads":
-        return Implications(g, kind, vanishing_tetrads(g), ())
-    untestable = _untestable(g)
+        return Implications(g, kind, vanishing_tetrads(dag), ())
+    _require_listable(len(g.observed))
+    untestable = inseparable_pairs(dag)
     if kind == "minimal":
-        return Implications(g, kind, LazySearch(lambda: _minimal(g, set(untestable))), untestable)
-    whole = explicit(g)
+        return Implications(g, kind, LazySearch(lambda: _minimal(dag, set(untestable))), untestable)
+    whole = explicit(dag)
     return Implications(
         g, kind, tuple(_local(whole.packed)), untestable, tuple(sorted(whole.latent))
     )
@@ -114,8 +118,13 @@ def implications(g: Graph, kind: str = "pairwise") -> Implications:
 
 def pairwise_statements(g: Graph, pairs: Sequence[Pair]) -> tuple[Statement, ...]:
     """The pairwise implications for these pairs of observed variables, where they have one."""
+    return _statements(g.packed, *_numbered(g, pairs))[0]
+
+
+def _numbered(g: Graph, pairs: Sequence[Pair]) -> Array:
+    """Two rows: the earlier node of each pair, and the later."""
     nodes = np.array([sorted(g.packed.index[name] for name in pair) for pair in pairs], np.int32)
-    return _statements(g.packed, *nodes.reshape(-1, 2).T)[0]
+    return nodes.reshape(-1, 2).T
 
 
 def _pairwise(packed: Packed) -> tuple[tuple[Statement, ...], tuple[Pair, ...]]:
@@ -140,11 +149,22 @@ def _statements(
     return tuple(statements), tuple(untestable)
 
 
-def _untestable(g: Graph) -> tuple[Pair, ...]:
+def inseparable_pairs(g: Graph) -> tuple[Pair, ...]:
+    """The pairs of observed variables that no observed set separates, with or without an edge."""
     if g.packed.observed.all():
-        _require_listable(len(g.nodes))
         return tuple(sorted((a, b) if a < b else (b, a) for a, b in g.edges))
-    return _pairwise(g.packed)[1]
+    return _statements(g.packed, *_numbered(g, dependent_given_the_rest(g)))[1]
+
+
+def dependent_given_the_rest(g: Graph) -> list[Pair]:
+    """The pairs of observed variables that all the others together do not separate."""
+    packed, pairs = g.packed, []
+    for node in np.flatnonzero(packed.observed).tolist():
+        itself = np.arange(packed.size) == node
+        reached = packed.connected(itself, packed.observed & ~itself) & packed.observed
+        later = np.flatnonzero(reached[node + 1 :]) + node + 1
+        pairs += [(packed.names[node], packed.names[other]) for other in later.tolist()]
+    return pairs
 
 
 def _minimal(g: Graph, untestable: set[Pair]) -> Iterator[Statement]:

@@ -1,7 +1,7 @@
 """Paths between variables, each with the reason that it is open or blocked."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.display import Displayable
-from daglens.graphs.graph import Graph
+from daglens.graphs.diagram import Diagram
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.walks import Walk, simple_paths
 from daglens.kernels.graphs.search import ANY_MOVE, CONDITIONED, DESCEND, FREE, UP
@@ -20,7 +20,7 @@ CHAIN, FORK, COLLIDER = "chain", "fork", "collider"
 @dataclass(frozen=True, slots=True)
 class Path(Displayable):
     nodes: tuple[str, ...]
-    edges: tuple[str, ...]  # "->", "<-" or "<->", between each node and the next
+    edges: tuple[str, ...]  # between each node and the next: "->", "<-", "<->", or a class's
     roles: tuple[str, ...]  # "chain", "fork" or "collider", for each inner node
     open: bool
     blocked_at: tuple[str, ...]
@@ -30,8 +30,12 @@ class Path(Displayable):
     @property
     def text(self) -> str:
         """Such as "a -> b <- c"."""
-        steps = (f" {edge} {node}" for edge, node in zip(self.edges, self.nodes[1:], strict=True))
-        return self.nodes[0] + "".join(steps)
+        return path_text(self.nodes, self.edges)
+
+
+def path_text(nodes: Sequence[str], edges: Sequence[str]) -> str:
+    steps = (f" {edge} {node}" for edge, node in zip(edges, nodes[1:], strict=True))
+    return nodes[0] + "".join(steps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,7 @@ class PathFinder:
 
     @classmethod
     def between(
-        cls, g: Graph, x: Collection[str], y: Collection[str], given: Collection[str] = ()
+        cls, g: Diagram, x: Collection[str], y: Collection[str], given: Collection[str] = ()
     ) -> "PathFinder":
         return cls(g.packed, *map(g.packed.mask, (x, y, given)))
 

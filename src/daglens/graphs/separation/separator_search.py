@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.graphs.graph import Graph
+from daglens.graphs.diagram import Diagram
 from daglens.graphs.packed import Packed
 from daglens.graphs.separation.paths import COLLIDER, Path, PathFinder
 from daglens.kernels.engine import select
@@ -48,19 +48,25 @@ class SeparatorSearch:
     @classmethod
     def between(
         cls,
-        g: Graph,
+        g: Diagram,
         x: Collection[str],
         y: Collection[str],
         include: frozenset[str] = frozenset(),
         exclude: frozenset[str] = frozenset(),
     ) -> SeparatorSearch:
         """For the sets that have all of `include`, and no latent variable or any of `exclude`."""
-        packed, roles = g.packed, g.packed.roles
-        if exclude or include:
-            roles = roles.copy()
-            roles[packed.mask(exclude - g.selected)] = UNCUTTABLE
-            roles[packed.mask(include)] = REMOVED
-        return cls(packed, packed.numbers(x), packed.numbers(y), roles, include)
+        packed = g.packed
+        return cls(packed, packed.numbers(x), packed.numbers(y), packed.roles).narrowed(
+            include, exclude - g.selected
+        )
+
+    def narrowed(self, include: frozenset[str], exclude: frozenset[str]) -> SeparatorSearch:
+        if not (include or exclude):
+            return self
+        roles = self.roles.copy()
+        roles[self.packed.mask(exclude)] = UNCUTTABLE
+        roles[self.packed.mask(include)] = REMOVED
+        return SeparatorSearch(self.packed, self.sources, self.sinks, roles, include)
 
     def towards(self, name: str) -> SeparatorSearch:
         """The same search, with one other variable as its second end."""
@@ -96,6 +102,16 @@ class SeparatorSearch:
         ancestors = self.packed.ancestors(np.logical_or(*self._ends) | fixed)
         return np.asarray(ancestors & self._optional | fixed)
 
+    def nearest_the_sinks(self) -> frozenset[str]:
+        """Where a separator exists: add to the ancestral set every usable variable that it makes
+        independent of the sources, then keep the minimal separator nearest the sinks.
+        """
+        packed, (sources, sinks), given = self.packed, self._ends, self._ancestral
+        given |= self._optional & ~packed.connected(sources, given) & ~packed.descendants(sinks)
+        return self.include | packed.named(
+            given & packed.connected(sinks, given) & ~packed.selected
+        )
+
     def _nearest_cut(
         self, roles: Array | None = None, sources: Array | None = None
     ) -> Array | None:
@@ -129,14 +145,21 @@ class SeparatorSearch:
 
         return _depth_first((self.sources, []), expand)
 
-    def smallest(self) -> Iterator[frozenset[str]]:
+    def one_smallest(self) -> frozenset[str] | None:
+        cut = self._smallest_cut(self.roles)
+        return None if cut is None else self.include | self.packed.named(cut)
+
+    def _smallest_cut(self, roles: Array) -> Array | None:
         links, ends = self.packed.links, (self.sources[None], self.sinks[None])
+        sizes, cut = select(cuts.smallest_cuts, 5 * len(links))(links, roles, *ends)
+        return None if sizes[0] < 0 else cut
+
+    def smallest(self) -> Iterator[frozenset[str]]:
         least = None
 
         def expand(roles: Array) -> _Outcome:
             nonlocal least
-            sizes, cut = select(cuts.smallest_cuts, 5 * len(links))(links, roles, *ends)
-            if sizes[0] < 0:
+            if (cut := self._smallest_cut(roles)) is None:
                 return None
             found = self._with_fixed(roles, cut)
             least = len(found) if least is None else least

@@ -9,9 +9,10 @@ from daglens._util.display import Displayable
 from daglens._util.lazy import LazyList
 from daglens._util.names import Names, name_set, require_disjoint
 from daglens.errors import listed, require_choice
-from daglens.graphs.graph import Graph
+from daglens.graphs.classes.paths import in_symbols_of
+from daglens.graphs.diagram import Diagram
 from daglens.graphs.separation.d_separation import checked_sets
-from daglens.graphs.separation.paths import COLLIDER, Path
+from daglens.graphs.separation.paths import Path
 from daglens.graphs.separation.separator_search import SeparatorSearch
 
 _LISTINGS = {
@@ -35,7 +36,7 @@ class LazySets(Displayable, LazyList[frozenset[str]]):
 class Separators(LazySets):
     """Where no set exists this yields nothing, and `reason` and `path` say why."""
 
-    graph: Graph
+    graph: Diagram
     x: frozenset[str]
     y: frozenset[str]
     kind: str
@@ -47,7 +48,7 @@ class Separators(LazySets):
     @cached_property
     def path(self) -> Path | None:
         """A path that cannot be closed."""
-        return None if self else self._search.obstacle()
+        return None if self else in_symbols_of(self.graph, self._search.obstacle())
 
     @property
     def reason(self) -> str | None:
@@ -63,14 +64,14 @@ class Separators(LazySets):
 
 
 def separators(
-    g: Graph, x: Names, y: Names, kind: str = "minimal", include: Names = (), exclude: Names = ()
+    g: Diagram, x: Names, y: Names, kind: str = "minimal", include: Names = (), exclude: Names = ()
 ) -> Separators:
     """The sets of observed variables that separate `x` from `y`.
 
     Parameters
     ----------
     g
-        The diagram.
+        The diagram, or a class of diagrams.
     x
         A name, or a collection of names.
     y
@@ -96,6 +97,7 @@ def separators(
 
     Examples
     --------
+    >>> from daglens import Graph
     >>> graph = Graph([("a", "b"), ("b", "c"), ("c", "d")])
     >>> [sorted(found) for found in separators(graph, "a", "d")]
     [['b'], ['c']]
@@ -115,11 +117,12 @@ def separators(
 
 
 def why_unclosable(
-    g: Graph, path: Path, include: frozenset[str], why_barred: Callable[[str], str]
+    g: Diagram, path: Path, include: frozenset[str], why_barred: Callable[[str], str]
 ) -> str:
     """`why_barred` completes a sentence about a variable that may not be conditioned on."""
-    inner = zip(path.nodes[1:], path.roles, strict=False)
-    causes = [f"{name} {why_barred(name)}" for name, role in inner if role != COLLIDER]
+
+    colliders = {descent[0] for descent in path.openings}
+    causes = [f"{name} {why_barred(name)}" for name in path.nodes[1:-1] if name not in colliders]
     for descent in path.openings:
         collider, opener = descent[0], descent[-1]
         by = "" if opener == collider else f"opened by its descendant {opener}, which is "

@@ -118,7 +118,7 @@ def fit(
 
 
 def _require_observed(g: Graph) -> None:
-    require_graph(g)
+    require_graph(g, "Fitting a model")
     hidden = [
         f"{quoted(n)} is {mark}"
         for mark in ("latent", "selected")

@@ -11,8 +11,9 @@ from itertools import pairwise
 
 from daglens._util.names import Names
 from daglens.errors import DaglensError, listed
+from daglens.graphs.diagram import Pair
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph, Pair, require_graph
+from daglens.graphs.graph import Graph, require_graph
 from daglens.graphs.separation.d_separation import checked_sets, d_separated
 from daglens.graphs.separation.explain import explain
 from daglens.graphs.separation.paths import Path, PathFinder
@@ -67,7 +68,7 @@ def witness(g: Graph, x: Names, y: Names, given: Names = (), *, population: bool
     ----------
     Geiger and Pearl (1990), On the logic of causal models.
     """
-    require_graph(g)
+    require_graph(g, "A witness")
     whose = _whose(g, population)
     if population:
         g = g.replace(selected=())

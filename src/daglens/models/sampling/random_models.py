@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from daglens.errors import DaglensError, LimitError, listed, quoted, require_choice, require_whole
+from daglens.graphs.diagram import Pair
 from daglens.graphs.explicit import explicit
-from daglens.graphs.graph import Graph, Pair
+from daglens.graphs.graph import Graph, require_graph
 from daglens.models.language.parser import written_line, written_name
 from daglens.models.language.reading import model_from_text
 from daglens.models.model import Model
@@ -61,7 +62,7 @@ def random_model(g: Graph, kind: str = "linear", seed: int | None = None) -> Mod
     ----------
     Wright (1934), The method of path coefficients, for the standardised linear model.
     """
-    whole = explicit(g)
+    whole = explicit(require_graph(g, "A model"))
     require_choice("kind", kind, KINDS)
     require_whole("seed", 0 if seed is None else seed)
     random, betas = np.random.default_rng(seed), _betas(g, whole)

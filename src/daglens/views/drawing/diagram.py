@@ -14,10 +14,12 @@ import numpy as np
 from daglens._util.files import PathLike, write_text
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, counted
-from daglens.graphs.equivalence.pdag import PartlyDirectedGraph
-from daglens.graphs.graph import Edge, Graph, Pair, require_graph
+from daglens.graphs.classes.ends import reversed_symbol
+from daglens.graphs.classes.graph_class import GraphClass
+from daglens.graphs.diagram import DAG, MAG, PAG, PDAG, Diagram, Edge, require_diagram
 from daglens.graphs.separation.explain import explain
 from daglens.graphs.separation.paths import Path
+from daglens.identification.identify import Identification
 from daglens.statement import Statement
 from daglens.views.drawing import svg
 from daglens.views.drawing.layout.arrange import arrange
@@ -31,6 +33,9 @@ _OPEN, _BLOCKED = Stroke(ORANGE, 2.8), Stroke(BLUE, 1.7, "2 3")
 _FAILED = Stroke(ORANGE, 2.2, "3 3")
 _FILLS = {"exposure": "#fce8b2", "outcome": "#c9e6f7"}
 _MARGIN, _KEY_SIZE = 14, 11
+_UNDIRECTED_MEANS = {DAG: "", PDAG: "points either way"} | dict.fromkeys([MAG, PAG], "selection")
+# An edge, whichever way it is read: its two variables, and whether it is a hidden common cause.
+_Link = tuple[frozenset[str], bool]
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,23 +58,23 @@ class _KeyEntry:
 
     text: str
     stroke: Stroke | None = None
-    heads: tuple[int, ...] = ()
+    symbol: str = "--"
     mark: str = ""
     badge: bool = False
 
 
 def draw(
-    g: Graph | PartlyDirectedGraph,
+    g: Diagram | Identification,
     x: Names | None = None,
     y: Names | None = None,
     given: Names | None = None,
 ) -> Drawing:
-    """Draw a graph, or what `discover` found. With `x` and `y`, their paths are highlighted.
+    """Draw a graph, or a class of them. With `x` and `y`, their paths are highlighted.
 
     Parameters
     ----------
     g
-        A diagram, or what `discover` found.
+        A diagram, or a class of diagrams. What `identify` found is drawn with any hedge picked out.
     x
         A name, or a collection of names.
     y
@@ -93,6 +98,7 @@ def draw(
 
     Examples
     --------
+    >>> from daglens import Graph
     >>> "open path" in draw(Graph([("rain", "mud")]), "rain", "mud").svg
     True
 
@@ -101,11 +107,12 @@ def draw(
     Sugiyama, Tagawa and Toda (1981), Methods for visual understanding of hierarchical system
         structures.
     """
-    if isinstance(g, PartlyDirectedGraph):
-        graph, undirected = g.as_drawn()
-        conflicts = [(a, "->", b) for pair in g.conflicts for a, b in (pair, pair[::-1])]
-        return _drawing(graph, (), (), False, (), undirected, conflicts)
-    require_graph(g)
+    if isinstance(g, Identification):
+        hedge = set(map(_link, g.hedge.edges if g.hedge else ()))
+        adjusted = g.estimand.adjusted_for if g.estimand else frozenset()
+        marked = g.graph.replace(exposure=g.exposure, outcome=g.outcome)
+        return _drawing(marked, (), (adjusted | g.given) - marked.selected, False, (), hedge)
+    require_diagram(g)
     if (x is None) != (y is None):
         raise DaglensError("To show paths, name both of their ends.")
     if x is None or y is None:
@@ -117,39 +124,41 @@ def draw(
 
 
 def draw_paths(
-    g: Graph, paths: Sequence[Path], conditioned: Collection[str], truncated: bool = False
+    g: Diagram, paths: Sequence[Path], conditioned: Collection[str], truncated: bool = False
 ) -> Drawing:
     return _drawing(g, paths, conditioned, truncated, ())
 
 
-def draw_violations(g: Graph, failed: Sequence[Statement]) -> Drawing:
+def draw_violations(g: Diagram, failed: Sequence[Statement]) -> Drawing:
     """The graph with a numbered line between the two ends of each failed statement."""
     return _drawing(g, (), g.adjusted, False, [(min(s.x), "--", min(s.y)) for s in failed])
 
 
 def _drawing(
-    g: Graph,
+    g: Diagram,
     paths: Sequence[Path],
     conditioned: Collection[str],
     truncated: bool,
     failed: Sequence[Edge],
-    undirected: Collection[Pair] = (),
-    conflicts: Collection[Edge] = (),
+    hedge: Collection[_Link] = (),
 ) -> Drawing:
-    layout = arrange(g, failed)
-    strokes = {edge: Stroke("#999") for edge in layout.routes} if paths or failed else {}
-    strokes |= {edge: _BLOCKED for path in paths if not path.open for edge in _edges(path)}
-    strokes |= {edge: _OPEN for path in paths if path.open for edge in _edges(path)}
-    strokes |= dict.fromkeys(conflicts, _FAILED)
+    layout = arrange(g.outline() if isinstance(g, GraphClass) else g.representative, failed)
+    written = {_link(edge): edge for edge in g.all_edges}
+    conflicts = [(a, "--", b) for a, b in getattr(g, "conflicts", ())]  # from `discover`
+    strokes = dict.fromkeys(written, Stroke("#999") if paths or failed or hedge else Stroke())
+    strokes |= dict.fromkeys(map(_link, conflicts), _FAILED)
+    strokes |= {link: _BLOCKED for path in paths if not path.open for link in _links(path)}
+    strokes |= {link: _OPEN for path in paths if path.open for link in _links(path)}
+    strokes |= dict.fromkeys(hedge, _OPEN)
     blocks = {name for path in paths for name in path.blocked_at}
     shapes = []
-    for edge in sorted(layout.routes, key=lambda edge: strokes.get(edge, Stroke()).width):
-        stroke = strokes.get(edge, Stroke())
-        if edge[1] == "<->" and not stroke.dashes:
+    for edge in sorted(layout.routes, key=lambda edge: strokes[_link(edge)].width):
+        stroke, (first, symbol, _) = strokes[_link(edge)], written[_link(edge)]
+        if symbol == "<->" and not stroke.dashes:
             stroke = Stroke(stroke.colour, stroke.width, "7 4")
-        heads = (0, -1) if edge[1] == "<->" else () if edge[::2] in undirected else (-1,)
-        shapes.append(svg.curve(layout.routes[edge], stroke, heads))
-    shapes += [svg.curve(route, _FAILED, ()) for route in layout.extras]
+        along_route = symbol if first == edge[0] else reversed_symbol(symbol)
+        shapes.append(svg.curve(layout.routes[edge], stroke, along_route))
+    shapes += [svg.curve(route, _FAILED, "--") for route in layout.extras]
     shapes += [
         svg.numbered(*spot, number, ORANGE) for number, spot in enumerate(_spots(layout.extras), 1)
     ]
@@ -163,12 +172,19 @@ def _drawing(
         corner = box.x + box.width / 2, box.y - box.height / 2
         sign = svg.badge(*corner, BLUE) if name in blocks else ""
         shapes.append(f"<g><title>{escape(name)}</title>{node}{sign}</g>")
+    symbols = {symbol for _, symbol, _ in written.values()}
     present = [
         (_KeyEntry("conditioned", mark="conditioned"), conditioned),
         (_KeyEntry("selected", mark="selected"), g.selected),
         (_KeyEntry("latent", mark="latent"), g.latent),
-        (_KeyEntry("hidden common cause", Stroke(dashes="7 4"), heads=(0, -1)), g.bidirected),
-        (_KeyEntry("open path", _OPEN), _OPEN in strokes.values()),
+        (_KeyEntry("hidden common cause", Stroke(dashes="7 4"), "<->"), "<->" in symbols),
+        (_KeyEntry(_UNDIRECTED_MEANS[g.kind], Stroke()), "--" in symbols),
+        (
+            _KeyEntry("tail or arrowhead: cannot tell", Stroke(), "--o"),
+            any("o" in s for s in symbols),
+        ),
+        (_KeyEntry("hides the effect", _OPEN), hedge),
+        (_KeyEntry("open path", _OPEN), any(path.open for path in paths)),
         (_KeyEntry("blocked path", _BLOCKED), _BLOCKED in strokes.values()),
         (_KeyEntry("blocks a path", badge=True), blocks),
         (_KeyEntry("violation", _FAILED), failed),
@@ -196,14 +212,12 @@ def _spots(routes: Sequence[Route]) -> list[tuple[float, float]]:
     return spots
 
 
-def _edges(path: Path) -> Iterable[Edge]:
-    for first, symbol, second in zip(path.nodes, path.edges, path.nodes[1:], strict=False):
-        flipped = symbol == "<-" or (symbol == "<->" and second < first)
-        yield (
-            (second, "->" if symbol == "<-" else symbol, first)
-            if flipped
-            else (first, symbol, second)
-        )
+def _link(edge: Edge) -> _Link:
+    return frozenset(edge[::2]), edge[1] == "<->"
+
+
+def _links(path: Path) -> Iterable[_Link]:
+    return map(_link, zip(path.nodes, path.edges, path.nodes[1:], strict=False))
 
 
 def _node(box: Box, marks: Collection[str]) -> str:
@@ -240,7 +254,7 @@ def _key(
             x, y = left, y + 22
         if entry.stroke:
             ends = [(x, y), (x + 11, y), (x + 22, y), (x + 33, y)]
-            shapes.append(svg.curve(ends, entry.stroke, entry.heads))
+            shapes.append(svg.curve(ends, entry.stroke, entry.symbol))
         elif entry.badge:
             shapes.append(svg.badge(x + 25, y, BLUE))
         elif entry.mark:

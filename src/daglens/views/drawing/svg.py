@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 from daglens.errors import printable
+from daglens.graphs.classes.ends import HEAD, TAIL, drawn_ends
 from daglens.views.drawing.layout.boxes import (
     CAPTION_SIZE,
     FONT_SIZE,
@@ -33,18 +34,25 @@ def text(content: str, x: float, y: float, attributes: str = "") -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(printable(content))}</text>'
 
 
-def curve(route: Route, stroke: Stroke, heads: Sequence[int] = (-1,)) -> str:
-    """`heads` holds -1 for an arrowhead at the end, and 0 for one at the start."""
+def curve(route: Route, stroke: Stroke, symbol: str = "->") -> str:
+    """`symbol` is the edge as it is written, from the start of the route to its end."""
     points, tips = list(route), []
     length = 6.5 + 1.6 * stroke.width
-    for end in heads:
-        inner = 1 if end == 0 else -2
+    for end, inner, shape in zip((0, -1), (1, -2), drawn_ends(symbol), strict=True):
+        if shape == TAIL:
+            continue
         (x, y), (from_x, from_y) = points[end], points[inner]
         distance = math.hypot(x - from_x, y - from_y) or 1.0
         dx, dy = (x - from_x) / distance * length, (y - from_y) / distance * length
-        corners = [(x, y), *((x - dx + side * dy, y - dy - side * dx) for side in (0.4, -0.4))]
-        tips.append(f'<path d="M{_points(corners)}Z" fill="{stroke.colour}"/>')
-        # The line stops under the arrowhead, so that a thick one does not blunt it.
+        if shape == HEAD:
+            corners = [(x, y), *((x - dx + side * dy, y - dy - side * dx) for side in (0.4, -0.4))]
+            tips.append(f'<path d="M{_points(corners)}Z" fill="{stroke.colour}"/>')
+        else:
+            tips.append(
+                f'<circle cx="{x - dx / 2:.1f}" cy="{y - dy / 2:.1f}" r="{0.43 * length:.1f}" '
+                f'fill="#fff" {Stroke(stroke.colour, min(stroke.width, 1.7))}/>'
+            )
+        # The line stops under its tip, so that a thick one does not blunt an arrowhead.
         points[end] = x - 0.85 * dx, y - 0.85 * dy
         points[inner] = from_x - 0.5 * dx, from_y - 0.5 * dy
     return (

@@ -1,7 +1,8 @@
 """TikZ pictures, for LaTeX. Written only."""
 
 from daglens._util.latex import escape_latex
-from daglens.graphs.graph import MARKS, Graph
+from daglens.graphs.diagram import MARKS
+from daglens.graphs.graph import Graph
 from daglens.views.drawing.layout.arrange import arrange
 
 _CENTIMETRES = 0.028  # for each unit of the layout, which keeps its boxes right for 10 pt text

@@ -4,7 +4,7 @@ from typing import Any
 
 from daglens.discovery.comparison import Comparison
 from daglens.discovery.result import Discovery
-from daglens.views.plain.convert import plain_form, public_fields
+from daglens.views.plain.convert import attributes, plain_form, public_fields
 
 
 @plain_form.register
@@ -13,7 +13,11 @@ def _discovery(found: Discovery, _limit: int | None) -> dict[str, Any]:
         {"pair": pair, **public_fields(shares)} for pair, shares in found.stability.items()
     ]
     reasons = [found.why(*pair) for pair in (*found.directed, *found.undirected)]
-    return public_fields(found) | {"stability": stability, "reasons": reasons}
+    return (
+        attributes(found, "nodes", "directed", "undirected")
+        | public_fields(found)
+        | {"stability": stability, "reasons": reasons}
+    )
 
 
 @plain_form.register

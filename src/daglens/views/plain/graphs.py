@@ -3,8 +3,10 @@
 from itertools import islice
 from typing import Any
 
+from daglens.graphs.classes.graph_class import GraphClass
+from daglens.graphs.diagram import MARKS
 from daglens.graphs.equivalence.markov import EquivalenceClass
-from daglens.graphs.graph import MARKS, Graph
+from daglens.graphs.graph import Graph
 from daglens.graphs.separation.implications import Implications
 from daglens.graphs.separation.paths import Path
 from daglens.graphs.separation.separators import LazySets, Separators
@@ -19,6 +21,11 @@ def listed_sets(found: LazySets, limit: int | None) -> dict[str, Any]:
 @plain_form.register
 def _graph(found: Graph, _limit: int | None) -> dict[str, Any]:
     return {p: sorted(getattr(found, p)) for p in ("nodes", "edges", "bidirected", *MARKS)}
+
+
+@plain_form.register
+def _graph_class(found: GraphClass, _limit: int | None) -> dict[str, Any]:
+    return {"kind": found.kind} | {p: sorted(getattr(found, p)) for p in ("nodes", "edges", *MARKS)}
 
 
 @plain_form.register
@@ -42,4 +49,6 @@ def _implications(found: Implications, limit: int | None) -> dict[str, Any]:
 
 @plain_form.register
 def _equivalence_class(found: EquivalenceClass, _limit: int | None) -> dict[str, Any]:
-    return {"size": found.size} | public_fields(found)
+    return attributes(found, "size", "directed", "undirected", "hidden", "graph", "population") | {
+        "selected": found.selection
+    }

@@ -14,7 +14,8 @@ from daglens._util.files import PathLike, spreadsheet_text, write_text
 from daglens.checking.check import Report
 from daglens.errors import DaglensError, LimitError, printable, quoted
 from daglens.formats.tables import write_frames
-from daglens.identification.adjustment import adjustment_sets, check_adjustment
+from daglens.identification.adjustment import adjustment_sets
+from daglens.identification.adjustment_check import check_adjustment
 from daglens.statement import Tetrad
 from daglens.views.drawing.diagram import draw_violations
 from daglens.views.drawing.effect_plot import effect_plot

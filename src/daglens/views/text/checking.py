@@ -7,6 +7,7 @@ from itertools import product
 from daglens.checking.check import Report
 from daglens.checking.power import Power
 from daglens.errors import counted, listed
+from daglens.graphs.diagram import DAG, one_dag_needed
 from daglens.graphs.separation.tetrads import MOST_FOR_ALL, indicators
 from daglens.statement import Tetrad
 from daglens.stats.independence.result import Driver, IndependenceResult
@@ -91,7 +92,8 @@ def driver_sentence(report: Report, test: IndependenceResult, driver: Driver) ->
     statement = test.focus or test.statement
     (first,), (second,) = sorted([statement.x, statement.y], key=min)
     cause, effect = (first, driver.x_level, driver.n_x), (second, driver.y_level, driver.n_y)
-    if report.graph.depth(first) > report.graph.depth(second):
+    dag = report.graph.representative
+    if dag.depth(first) > dag.depth(second):
         cause, effect = effect, cause
     levels = next(column.levels for column in report.columns if column.name == cause[0])
     others = "the others"
@@ -128,7 +130,7 @@ def tallies(report: Report) -> list[str]:
             f"Of {counted(len(results), f'implied {noun}')}: {failed:,} failed, "
             f"{len(results) - failed - untested:,} not rejected, {untested:,} could not be tested."
         ] * bool(results)
-    if report.tetrads and (count := len(indicators(report.graph))) > MOST_FOR_ALL:
+    if report.tetrads and (count := len(indicators(report.graph.representative))) > MOST_FOR_ALL:
         lines.append(f"Of {count:,} indicators, only the tetrads within nearby blocks are listed.")
     return lines
 
@@ -229,6 +231,21 @@ def _violations(report: Report, limit: int) -> list[list[str]]:
     return blocks
 
 
+def why_no_repairs(report: Report) -> str | None:
+    kind = report.graph.kind
+    return (
+        None
+        if kind == DAG
+        else f"Every diagram of the class is contradicted. {one_dag_needed('A repair', kind)}"
+    )
+
+
+def _repairs(report: Report, limit: int) -> str:
+    if reason := why_no_repairs(report):
+        return paragraph(reason)
+    return repairs_text(report.repairs, 3 if limit <= 5 else limit)
+
+
 @text_view.register(Report)
 def report_text(report: Report, limit: int = 5) -> str:
     columns = [column_cells(column) for column in report.columns]
@@ -244,7 +261,7 @@ def report_text(report: Report, limit: int = 5) -> str:
             *map(paragraph, [*room_note(report), *unreached_note(report)]),
         ],
         [paragraph(caveat(report))],
-        [repairs_text(report.repairs, 3 if limit <= 5 else limit)] if report.violations else [],
+        [_repairs(report, limit)] if report.violations else [],
         [
             paragraph(
                 f"Data: {size_phrase(report)}.{design_phrase(report)} "

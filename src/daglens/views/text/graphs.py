@@ -5,9 +5,9 @@ from decimal import Decimal
 from itertools import islice
 
 from daglens.errors import counted, listed
+from daglens.graphs.diagram import DAG, Diagram, Pair
 from daglens.graphs.equivalence.markov import Equivalence, EquivalenceClass
 from daglens.graphs.factorization import Factorization
-from daglens.graphs.graph import Graph, Pair
 from daglens.graphs.separation.explain import Explanation
 from daglens.graphs.separation.implications import Implications
 from daglens.graphs.separation.paths import Path
@@ -44,14 +44,14 @@ def in_selected_rows(selected: Collection[str]) -> str:
     return f", in rows selected on {commas(selected)}" if selected else ""
 
 
-def _selection_note(found: Equivalence | EquivalenceClass) -> list[str]:
+def _selection_note(selected: Sequence[str], population: bool) -> list[str]:
     """A sentence, or nothing."""
-    if not found.selected:
+    if not selected:
         return []
-    if found.population:
+    if population:
         return ["This is about the whole population, and not only the selected rows."]
     return [
-        f"This is about the selected rows. Where {listed(found.selected, last='or')} is marked "
+        f"This is about the selected rows. Where {listed(selected, last='or')} is marked "
         "selected, it is constant, and ties its causes together. --population (population=True in "
         "Python) asks about all rows."
     ]
@@ -67,8 +67,8 @@ def inseparable_note(pairs: Sequence[Pair]) -> list[str]:
     return [note] if pairs else []
 
 
-@text_view.register(Graph)
-def graph_text(graph: Graph) -> str:
+@text_view.register(Diagram)
+def graph_text(graph: Diagram) -> str:
     from daglens.formats.graphs.dagitty import write
 
     return write(graph).rstrip()
@@ -120,7 +120,7 @@ def separation_sentence(found: Explanation) -> str:
     if found.separated:
         why = (
             "every path between them is blocked"
-            if found.paths or found.truncated
+            if found.paths or found.truncated or found.graph.kind != DAG
             else "no path joins them"
         )
         verdict = f"{ends} are d-separated, and so independent, {given}: {why}."
@@ -139,8 +139,15 @@ def explanation(found: Explanation, limit: int = SETS_SHOWN) -> str:
     lines = [
         line for path in found.paths[:limit] for line in path_lines(path, found.graph.selected)
     ]
+    shared = (
+        "This holds in every diagram of the class. Paths on which they differ never decide it, and "
+        "are left out."
+    )
     return sections(
-        [paragraph(verdict)], lines, more_line(found.truncated or len(found.paths) > limit)
+        [paragraph(verdict)],
+        lines,
+        more_line(found.truncated or len(found.paths) > limit),
+        [] if found.graph.kind == DAG else [paragraph(shared)],
     )
 
 
@@ -222,21 +229,22 @@ def equivalence_class(found: EquivalenceClass, limit: int = 50) -> str:
         [class_sentence(found)],
         headed("No test of independence can orient these edges:", loose),
         headed(heading, fixed) if loose or found.graph.selected else [],
-        map(paragraph, _selection_note(found)),
+        map(paragraph, _selection_note(found.selection, found.population)),
         map(paragraph, hidden_note(found.hidden)),
     )
 
 
 @text_view.register(Equivalence)
 def equivalence(found: Equivalence) -> str:
-    verdict = "Equivalent: the two diagrams imply the same independences."
+    among = " among their observed variables" if found.observed else ""
+    verdict = f"Equivalent: the two diagrams imply the same independences{among}."
     if found.statement:
         verdict = (
             f"Not equivalent: only the {found.holds_in} diagram implies {formula(found.statement)}."
         )
     return sections(
         [paragraph(verdict)],
-        map(paragraph, _selection_note(found)),
+        map(paragraph, _selection_note(found.selected, found.population)),
         map(paragraph, hidden_note(found.hidden)),
     )
 

@@ -1,21 +1,27 @@
 """Answers about adjustment, as text."""
 
+import textwrap
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 
 from daglens.errors import listed
-from daglens.graphs.graph import Graph
+from daglens.graphs.classes.graph_class import GraphClass
+from daglens.graphs.diagram import DAG, PDAG, Diagram
 from daglens.graphs.separation.paths import Path
-from daglens.identification.adjustment import AdjustmentCheck, AdjustmentSets
+from daglens.identification.adjustment import AdjustmentSets, adjustment_sets
+from daglens.identification.adjustment_check import AdjustmentCheck
 from daglens.identification.alternatives import FRONT_DOOR_SET, INSTRUMENT
-from daglens.identification.instruments import Instrument
+from daglens.identification.identify import Identification
+from daglens.identification.instruments import Instrument, instruments
 from daglens.identification.recovery import MEANINGS
 from daglens.identification.roles import MAIN_ROLES
 from daglens.views.text.describe import text_view
 from daglens.views.text.graphs import SETS_SHOWN, in_selected_rows, more_line, set_line
-from daglens.views.text.words import braces, commas, headed, paragraph, sections, shown
+from daglens.views.text.words import braces, commas, headed, paragraph, sections, shown, the_rest
 
-_PATHS_SHOWN = 5
+_PATHS_SHOWN, _STEPS_SHOWN = 5, 12
+_LONGEST_FORMULA = 3_000  # characters
 
 
 def _effect(kind: str, exposure: frozenset[str], outcome: frozenset[str]) -> str:
@@ -25,7 +31,9 @@ def _effect(kind: str, exposure: frozenset[str], outcome: frozenset[str]) -> str
     )
 
 
-def _among(graph: Graph, population: bool) -> str:
+def _among(graph: Diagram, population: bool) -> str:
+    if graph.kind != DAG:
+        return f", in every diagram of the class{in_selected_rows(graph.selected)}"
     return ", in the whole population" if population else in_selected_rows(graph.selected)
 
 
@@ -74,18 +82,57 @@ def _alternatives(found: AdjustmentSets, limit: int) -> list[list[str]]:
         headed("Instruments (these need linear or monotone effects):", instruments),
         headed("Front-door sets:", doors),
         [f"There is no {' and no '.join(lacking)}."] if lacking else [],
+        headed(
+            "The effect does follow from the data (`daglens identify` has the steps):",
+            _formula_lines(routes.formula),
+        ),
     ]
 
 
+def _formula_lines(formula: str | None) -> list[str]:
+    if formula and len(formula) > _LONGEST_FORMULA:
+        formula = f"{formula[:_LONGEST_FORMULA]} ... and more (--json and --latex have it all)"
+    return [paragraph(formula, "      ", "  ")] if formula else []
+
+
+def _by_direction(found: AdjustmentSets) -> list[str]:
+    """What each direction of the first unsettled edge would give."""
+    g, effect, lines = found.effect.diagram, found.effect, []
+    if not (isinstance(g, GraphClass) and g.kind == PDAG and found.unsettled):
+        return []
+    first, _, second = found.unsettled[0]
+    for tail, head in ((first, second), (second, first)):
+        measured = set(g.nodes) - effect.unmeasured
+        sets = adjustment_sets(
+            g.directing(tail, head),
+            effect.exposure,
+            effect.outcome,
+            include=found.include,
+            measured=measured,
+        )
+        if sets.unsettled:
+            answer = f"it still turns on {listed(map(' '.join, sets.unsettled))}"
+        elif not sets.effect.causal:
+            answer = "there is no effect"
+        else:
+            answer = f"adjust for {commas(next(sets)) or 'nothing'}" if sets else "no set is valid"
+        lines.append(paragraph(f"If {tail} -> {head}, {answer}.", "    ", "  "))
+    return lines
+
+
 @text_view.register(AdjustmentSets)
-def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
+def adjustment_sets_text(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
     effect = _effect(found.effect.kind, found.effect.exposure, found.effect.outcome)
-    effect += _among(found.effect.graph, found.effect.population)
+    effect += _among(found.effect.diagram, found.effect.population)
     effect += f", including {commas(found.include)}" if found.include else ""
     notes = [[paragraph(note)] for note in found.notes]
     if found.reason:
         return sections(
-            [paragraph(f"No adjustment set gives {effect}."), paragraph(found.reason)],
+            [
+                paragraph(f"No adjustment set gives {effect}."),
+                paragraph(found.reason),
+                *_by_direction(found),
+            ],
             _open_paths(
                 "With the best adjustment there is, these paths stay open:", found.open_paths
             ),
@@ -114,7 +161,7 @@ def adjustment_sets(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
 
 
 @text_view.register(AdjustmentCheck)
-def adjustment_check(found: AdjustmentCheck) -> str:
+def adjustment_check(found: AdjustmentCheck, notes_elsewhere: Collection[str] = ()) -> str:
     action = f"adjusting for {commas(found.given) or 'nothing'}"
     effect = _effect(found.effect, found.exposure, found.outcome)
     effect += _among(found.graph, found.population)
@@ -127,7 +174,62 @@ def adjustment_check(found: AdjustmentCheck) -> str:
         [paragraph(verdict), paragraph(found.reason)],
         _open_paths("These paths stay open:", found.open_paths),
         _remedy("Adding", found.remedies, "make it valid"),
-        *([paragraph(note)] for note in found.notes),
+        *([paragraph(note)] for note in found.notes if note not in notes_elsewhere),
+    )
+
+
+@text_view.register(Identification)
+def identification(found: Identification, limit: int = _STEPS_SHOWN) -> str:
+    if not (estimand := found.estimand):
+        return _not_identified(found)
+    notes = []
+    if free := estimand.any_value_of:
+        notes.append(f"It gives the same for any value of {listed(sorted(free))}.")
+    if found.graph.selected - found.given:
+        notes.append("It uses only the selected rows, and gives the whole population's effect.")
+    steps = found.steps
+    shown_steps = steps if len(steps) <= limit else (*steps[: max(limit - 1, 0)], steps[-1])
+    lines = [
+        paragraph(
+            textwrap.shorten(step, _LONGEST_FORMULA // 5), "     ", f"{steps.index(step) + 1:>3}. "
+        )
+        for step in shown_steps
+    ]
+    return sections(
+        [paragraph(f"IDENTIFIED: {found.reason}")],
+        [*_formula_lines(f"{found.query} = {found.text}"), *(paragraph(n, "  ") for n in notes)],
+        ["Steps:", *lines, *the_rest(steps, len(lines), "steps between")],
+    )
+
+
+def _not_identified(found: Identification) -> str:
+    g, hedge = found.graph, found.hedge
+    verdict = f"NOT IDENTIFIED: {found.query} does not follow from the observed variables."
+    if not hedge:
+        return f"{paragraph(f'NO FORMULA for {found.query}.')}\n{paragraph(found.reason)}"
+    latents, arcs = (
+        [r for r in found.remedies if (r in g) == is_latent] for is_latent in (True, False)
+    )
+    ways = [f"measuring {listed(latents, last='or')}"] * bool(latents)
+    ways += [f"ruling out (or measuring the cause behind) {listed(arcs, last='or')}"] * bool(arcs)
+    remedy = (
+        f"It would be identified by {', or by '.join(ways)}."
+        if ways
+        else "No one hidden cause, if measured or ruled out, would be enough."
+    )
+    is_simple = len(found.exposure | found.outcome | found.given) == 2 and not g.selected
+    usable = list(islice(instruments(g, found.exposure, found.outcome), 5)) if is_simple else []
+    return sections(
+        [paragraph(verdict), paragraph(found.reason)],
+        [
+            paragraph(f"These variables hide it: {listed(sorted(hedge.variables), 30)}."),
+            paragraph(listed(map(" ".join, hedge.edges), 40), "  "),
+        ],
+        [] if g.selected else [paragraph(remedy)],
+        headed(
+            "Instruments (these give bounds, or with linear or monotone effects a number):",
+            [f"  {instrument(one)}" for one in usable],
+        ),
     )
 
 

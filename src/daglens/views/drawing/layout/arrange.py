@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from daglens.errors import LimitError
-from daglens.graphs.graph import Edge, Graph
+from daglens.graphs.diagram import Edge
+from daglens.graphs.graph import Graph
 from daglens.views.drawing.layout.boxes import Box, box_for
 from daglens.views.drawing.layout.curves import Router
 from daglens.views.drawing.layout.layered import Route, layered

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.graphs.graph import Edge
+from daglens.graphs.diagram import Edge
 from daglens.views.drawing.layout.boxes import Box
 from daglens.views.drawing.layout.layered import Route
 

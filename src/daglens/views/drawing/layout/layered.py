@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 from fast_sugiyama import from_edges
 
+from daglens.graphs.diagram import Edge
 from daglens.graphs.equivalence.chordal import components
-from daglens.graphs.graph import Edge, Graph
+from daglens.graphs.graph import Graph
 from daglens.views.drawing.layout.boxes import Box
 
 Point = tuple[float, float]

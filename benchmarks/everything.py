@@ -97,6 +97,9 @@ FUNCTIONS = {
     "adjustment_sets": (10, lambda i: some(dl.adjustment_sets(i.g, i.x, i.y))),
     "check_adjustment": (10, lambda i: dl.check_adjustment(i.g, i.x, i.y, i.z)),
     "instruments": (100, lambda i: some(dl.instruments(i.g, i.x, i.y))),
+    "identify": (100, lambda i: dl.identify(i.g, i.x, i.y).text),
+    "to_mag": (10, lambda i: dl.to_mag(i.g)),
+    "to_pag": (10, lambda i: dl.to_pag(i.g)),
     "front_door_sets": (10, lambda i: some(dl.front_door_sets(i.g, i.x, i.y))),
     "roles": (10, lambda i: dl.roles(i.g, i.x, i.y)),
     "equivalence_class": (10, lambda i: dl.equivalence_class(i.g).size),
@@ -136,6 +139,7 @@ COMMANDS = {
     **dict.fromkeys(
         ["explain", "separators", "witness"], (10, lambda i: [i.file("g.dagitty"), i.x, i.y])
     ),
+    "identify": (100, lambda i: [i.file("g.dagitty"), i.x, i.y]),
     "adjust": (10, lambda i: [i.file("g.dagitty"), i.x, i.y]),
     "implications": (100, lambda i: [i.file("g.dagitty")]),
     **dict.fromkeys(

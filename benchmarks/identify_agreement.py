@@ -23,8 +23,8 @@ for (line in readLines(file("stdin"))) {
   g <- dagitty(part[1])
   sets <- adjustmentSets(g, part[2], part[3], type = "minimal")
   cat(dseparated(g, part[2], part[3], strsplit(part[4], "")[[1]][-1]), "")
-  cat(sapply(sets, function(set) paste0("_", paste(sort(set), collapse = "")))[seq_along(sets)] |>
-  unlist(), "\\n")
+  for (set in sets) cat(paste0("_", paste(unlist(set), collapse = "")), "")
+  cat("\\n")
 }
 """
 
@@ -44,9 +44,18 @@ def against_y0(runs):
         x, y = names[: chance.randint(1, 2)], names[2:3]
         given = names[3 : 3 + (chance.random() < 0.4)]
         sets = [set(map(Variable, part)) for part in (x, y, given)]
-        theirs = identify_outcomes(y0_graph(graph), *sets[:2], sets[2] or None) is not None
+        try:
+            theirs = identify_outcomes(y0_graph(graph), *sets[:2], sets[2] or None) is not None
+        except KeyError:
+            tally["y0 raised an error"] += 1
+            continue
         ours = bool(dl.identify(graph, x, y, given))
-        tally["differ" if ours != theirs else "identified" if ours else "not identified"] += 1
+        tally[
+            ("given: " if given else "")
+            + ("differ" if ours != theirs else "identified" if ours else "not identified")
+        ] += 1
+        if ours != theirs:
+            print("; ".join(map(" ".join, graph.all_edges)), x, y, given, "| y0:", theirs)
     return tally
 
 
@@ -61,7 +70,9 @@ def against_dagitty(rscript, runs):
         "\t".join([dl.format_graph(g).replace("\n", " "), x, y, "_" + "".join(z)])
         for g, x, y, z in cases
     )
-    output = subprocess.check_output([rscript, "-e", R_PROGRAM], input="\n".join(lines), text=True)
+    output = subprocess.check_output(
+        [rscript, "-e", R_PROGRAM], input="\n".join([*lines, ""]), text=True
+    )
     tally = Counter()
     for (g, x, y, z), line in zip(cases, output.splitlines(), strict=True):
         separated, *sets = line.split()

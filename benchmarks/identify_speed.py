@@ -18,19 +18,19 @@ import common
 
 # Each effect is that of x (or x1 and x2) on y (or y1 and y2), with the formula in its source.
 TEXTBOOK = {
-    "back door (Pearl 2009, fig. 3.8d)": ("z -> x -> y <- z", "sum_z P(y|x,z) P(z)"),
-    "back door, confounded (fig. 3.8c)": ("z -> x -> y <- z; z <-> y", "sum_z P(y|x,z) P(z)"),
-    "mediator (fig. 3.8b)": ("x -> z -> y <- x; z <-> y", "P(y|x)"),
-    "front door (eq. 3.29)": ("x -> z -> y; x <-> y", "sum_z P(z|x) sum_x' P(y|x',z) P(x')"),
-    "two mediators (fig. 3.8f)": (
+    "back door (Pearl 2009, section 3.3)": ("z -> x -> y <- z", "sum_z P(y|x,z) P(z)"),
+    "back door, confounded (section 3.5)": ("z -> x -> y <- z; z <-> y", "sum_z P(y|x,z) P(z)"),
+    "mediator (section 3.5)": ("x -> z -> y <- x; z <-> y", "P(y|x)"),
+    "front door (section 3.3)": ("x -> z -> y; x <-> y", "sum_z P(z|x) sum_x' P(y|x',z) P(x')"),
+    "two mediators (section 3.5)": (
         "x -> z1 -> z2 -> y; z1 -> y; x -> y; x <-> z2; z1 <-> y",
-        "sum_{z1,z2} P(z1|x) [sum_x' P(z2|x',z1) P(x')] P(y|x,z1,z2), see the note",
+        "sum_{z1,z2} P(y|z1,z2,x) P(z1|x) sum_x' P(z2|z1,x') P(x')",
     ),
-    "fumigants (eq. 3.1)": (
+    "fumigants (section 3.1)": (
         "z0 [latent]; b [latent]; z0 -> {x z1 b}; b -> z3 -> y; z1 -> z2 -> {z3 y}; x -> {z2 y}",
         "sum_{z1,z2,z3} P(y|z2,z3,x) P(z2|z1,x) sum_x' P(z3|z1,z2,x') P(z1,x')",
     ),
-    "plan (fig. 4.4)": (
+    "plan (section 4.4)": (
         "x1 -> z -> x2 -> y; x1 -> {x2 y}; x1 <-> z; z <-> y",
         "sum_z P(y|z,x1,x2) P(z|x1)",
     ),
@@ -38,11 +38,11 @@ TEXTBOOK = {
         "l1 -> x1 -> l2 -> x2 -> y; l1 -> {l2 x2 y}; x1 -> {x2 y}; l2 <-> y",
         "sum_{l1,l2} P(y|x1,x2,l1,l2) P(l2|x1,l1) P(l1)",
     ),
-    "napkin (Pearl and Mackenzie 2018, fig. 7.5)": (
+    "napkin (Pearl and Mackenzie 2018)": (
         "w -> z -> x -> y; w <-> x; w <-> y",
         "sum_w P(y,x|z,w) P(w) / sum_w P(x|z,w) P(w)",
     ),
-    "two outcomes (Shpitser and Pearl 2006, fig. 1a)": (
+    "two outcomes (Shpitser and Pearl 2006)": (
         "w1 -> x -> y1; w2 -> y2; w1 <-> y1; w1 <-> w2; w1 <-> y2; w2 <-> x",
         "sum_w2 P(y2|w2) P(w2) sum_w1 P(y1|x,w1) P(w1)",
     ),
@@ -54,8 +54,9 @@ RULES = {
     "... [init] | --- [yield] | next not in X\n... [yield] | ---, --> [yield] | next not in X",
     "above": "SETS X, W\nSTART <-- AT X\nOUTPUT ...\n... | ---, <-- | next not in W",
     "below": "SETS X, W\nSTART --> AT X\nOUTPUT ...\n... | ---, --> | next not in W",
-    "back door": "SETS X, W\nCOLORS init, yield\nSTART ... [init] AT X\nOUTPUT ... [yield]\n"
-    "... [init] | <-- [yield] | next not in X\n... [init] | ... [yield] | false\n"
+    "back door": "SETS X, W, C\nCOLORS init, yield\nSTART ... [init] AT X\nOUTPUT ... [yield]\n"
+    "... [init] | ... [yield] | next not in X and next not in C\n"
+    "--> [yield] | --- [yield] | false\n--- [yield] | <-- [yield] | false\n"
     "--> [yield] | <-- [yield] | next not in X and current in W\n"
     "... [yield] | ... [yield] | next not in X and current not in W",
 }
@@ -73,11 +74,19 @@ def identify_cells(cases):
     """For (graph, x, y): the verdict alone, and with the formula as text."""
     peers = {id(graph): y0_graph(graph) for graph, _, _ in cases}
 
-    def theirs(some):
-        return [y0_formula(peers[id(graph)], x, y) is not None for graph, x, y in some]
+    def formulas(some):
+        return [y0_formula(peers[id(graph)], x, y) for graph, x, y in some]
 
-    yield race(lambda some: [bool(dl.identify(*case)) for case in some], theirs, cases)
-    yield race(lambda some: [bool(dl.identify(*case).text) for case in some], theirs, cases)
+    yield race(
+        lambda some: [bool(dl.identify(*case)) for case in some],
+        lambda some: [found is not None for found in formulas(some)],
+        cases,
+    )
+    yield race(
+        lambda some: [bool(dl.identify(*case).text) for case in some],
+        lambda some: [found is not None and bool(found.to_text()) for found in formulas(some)],
+        cases,
+    )
 
 
 def confounded_graph(size, seed, arcs):
@@ -137,23 +146,24 @@ def class_cells(size):
     def forbidden_and_causal(x, y):
         if y in reach("loose start", X=x):
             return None, None
-        causal = set(reach("above", X=y, W=x)).intersection(reach("below", X=x, W=[]))
-        return set(reach("below", X=list(causal), W=[])), causal
+        causal = list(set(reach("above", X=y, W=x)).intersection(reach("below", X=x, W=[])))
+        return set(reach("below", X=causal, W=[])), causal
 
     def is_valid(x, y, z):
-        forbidden = forbidden_and_causal(x, y)[0]
+        forbidden, causal = forbidden_and_causal(x, y)
         return (
             forbidden is not None
             and forbidden.isdisjoint(z)
-            and y not in reach("back door", X=x, W=z)
+            and y not in reach("back door", X=x, W=z, C=causal)
         )
 
     def has_a_set(x, y):
         """By the canonical set, which is valid if any is."""
-        if (forbidden := forbidden_and_causal(x, y)[0]) is None:
+        forbidden, causal = forbidden_and_causal(x, y)
+        if forbidden is None:
             return False
         z = set(reach("above", X=[x, y], W=[])) - forbidden - {x, y}
-        return y not in reach("back door", X=x, W=list(z))
+        return y not in reach("back door", X=x, W=list(z), C=causal)
 
     chance, cases = random.Random(size), []
     for seed in range(200):

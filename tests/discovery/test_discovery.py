@@ -202,7 +202,7 @@ def test_comparing_and_saving(tmp_path):
     assert (other.reversed, other.left_out, other.distance) == ((("d", "c"),), ("z",), 3)
     assert dl.format_graph(found).startswith("pdag {")
     assert {"e -- f", "c -> d"} <= set(dl.format_graph(found).splitlines())
-    assert '"f" -> "e" [dir="none"]' in dl.format_graph(found, "dot")
-    assert "f --- e" in dl.format_graph(found, "tetrad")
+    assert '"e" -> "f" [dir="none"]' in dl.format_graph(found, "dot")
+    assert "e --- f" in dl.format_graph(found, "tetrad")
     assert "no undirected edges" in error_from(dl.write_graph, found, tmp_path / "class.csv")
     assert dl.draw(found).svg.count('Z" fill') == 3

@@ -126,7 +126,7 @@ def has_hedge(graph, x, y, given):
     )
 
 
-@pytest.mark.parametrize("seed", range(400))
+@pytest.mark.parametrize("seed", [*range(400), 1_268, 3_263, 4_788])
 def test_a_formula_is_right_and_is_found_unless_there_is_a_hedge(seed):
     graph, *question = random_question(seed)
     found = dl.identify(graph, *question)

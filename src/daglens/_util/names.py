@@ -6,13 +6,16 @@ from itertools import combinations
 from daglens.errors import DaglensError, listed, quoted
 
 Names = str | Iterable[str]
+_NONE = frozenset[str]()
 
 
 def name_set(names: Names | None) -> frozenset[str]:
     if isinstance(names, str):
         return frozenset([names])
+    if names is None or (isinstance(names, tuple) and not names):
+        return _NONE
     try:
-        found = frozenset(() if names is None else names)
+        found = frozenset(names)
         "".join(found)  # the quickest proof that all are text
         return found
     except TypeError:

@@ -50,7 +50,7 @@ class Discovery(GraphClass):
         return self._record.reason(self._numbers[a], self._numbers[b])
 
     def member(self, force: bool = False) -> Graph:
-        """One DAG of the class, for `check` and `fit`. Its choice among the others means nothing.
+        """One DAG of the class, for repairs and `fit`. Its choice among the others means nothing.
 
         With `force`, a class that has no member gives a DAG with few colliders beyond its own.
         """

@@ -7,6 +7,8 @@ from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Any, NoReturn, cast
 
+import numpy as np
+
 from daglens._util.names import Names, name_set
 from daglens.errors import DaglensError, quoted
 from daglens.graphs.diagram import (
@@ -202,9 +204,10 @@ class Graph(Diagram):
         (('a', 'b'),)
         """
         tails = name_set(tails)
-        heads = self.children(tails) if heads is None else name_set(heads)
-        packed = self.packed.without_arrows(self.packed.mask(tails), self.packed.mask(heads))
-        edges = tuple(e for e in self.edges if not (e[0] in tails and e[1] in heads))
+        ends = self.packed.index if heads is None else name_set(heads)
+        into = np.ones(self.packed.size, bool) if heads is None else self.packed.mask(ends)
+        packed = self.packed.without_arrows(self.packed.mask(tails), into)
+        edges = tuple([e for e in self.edges if not (e[0] in tails and e[1] in ends)])
         attributes = _nested(_on_present_edges(self.edge_attributes, edges, self.bidirected))
         # Fewer arrows need no checking again, which would take most of a small question's time.
         smaller = object.__new__(Graph)

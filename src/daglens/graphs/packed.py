@@ -116,7 +116,7 @@ class Packed:
 
     def named(self, nodes: Array) -> frozenset[str]:
         """The names of some nodes, given as numbers or as a mask."""
-        numbers = np.flatnonzero(nodes[: len(self.names)]) if nodes.dtype == bool else nodes
+        numbers = nodes[: len(self.names)].nonzero()[0] if nodes.dtype == bool else nodes
         return frozenset(map(self.names.__getitem__, numbers.tolist()))
 
     def reach(self, rules: Array, starts: Array) -> Array:

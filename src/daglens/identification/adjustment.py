@@ -21,7 +21,7 @@ from daglens.identification.unsettled import why_unsettled
 MOST_PATHS = 20
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class AdjustmentSets(LazySets):
     """Where no set exists this yields nothing, and `reason` says why."""
 

@@ -61,7 +61,7 @@ def discover(
     ] = None,
     dag: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Save one DAG of the class, for check and fit."),
+        typer.Option(metavar="FILE", help="Save one DAG of the class, for repairs and fit."),
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="With --dag: the nearest, if there is none.")

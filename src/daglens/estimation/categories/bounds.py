@@ -110,7 +110,7 @@ def _bounds(source: Source, x: str, y: str, instrument: Instrument | None) -> Bo
             "Either it is none, or chance has done this."
         )
     return Bounds(
-        risks[1][0] - risks[0][1],
+        round(risks[1][0] - risks[0][1], 14) + 0,  # no "-0.0000"
         risks[1][1] - risks[0][0],
         {source.levels[x][code]: risk for code, risk in zip(order[x], risks, strict=True)},
         x,

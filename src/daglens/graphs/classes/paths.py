@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from daglens.graphs.classes.ends import CIRCLE, HEAD, TAIL, drawn_ends, possible_ancestors
+from daglens.graphs.classes.ends import CIRCLE, HEAD, TAIL, drawn_ends, is_arrow, possible_ancestors
 from daglens.graphs.classes.graph_class import GraphClass
 from daglens.graphs.diagram import PDAG, Diagram
-from daglens.graphs.separation.paths import CHAIN, COLLIDER, FORK, Path
+from daglens.graphs.graph import Graph
+from daglens.graphs.separation.paths import CHAIN, COLLIDER, FORK, Path, PathFinder
 
 NON_COLLIDER, UNDECIDED = "non-collider", "collider in some members"
 
@@ -61,10 +62,29 @@ class SharedPaths:
     def among(self, paths: Iterable[Path]) -> Iterator[Path]:
         """`paths` are the representative's."""
         for path in (in_symbols_of(self.graph, path) for path in paths):
-            if path.open and UNDECIDED not in path.roles:
-                yield path
-            elif blocked_at := self._blockers(path):
+            if blocked_at := self._blockers(path):
                 yield replace(path, blocked_at=blocked_at)
+            elif (
+                path.open
+                and UNDECIDED not in path.roles
+                and all(descents := [self._descent(each[0]) for each in path.openings])
+            ):
+                openers = dict.fromkeys(descent[-1] for descent in descents)
+                yield replace(path, openings=tuple(descents), opened_by=tuple(openers))
+
+    def _descent(self, collider: str) -> tuple[str, ...]:
+        """Arrows that every member has, from a collider down to a conditioned variable."""
+        if collider in self.conditioned:
+            return (collider,)
+        chains = PathFinder.between(
+            self._shared_arrows, [collider], self.conditioned
+        ).directed_paths()
+        return next((chain.nodes for chain in chains), ())
+
+    @cached_property
+    def _shared_arrows(self) -> Graph:
+        ends = self.graph.ends
+        return Graph([(a, b) for a in ends for b in ends[a] if is_arrow(ends, a, b)], ends)
 
     def _blockers(self, path: Path) -> tuple[str, ...]:
         return tuple(

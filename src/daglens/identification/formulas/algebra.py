@@ -82,7 +82,7 @@ class Algebra:
         if len(factors) == 1:
             return factors[0]
         of = NOTHING.union(*[factor.of for factor in factors])
-        given = known = variables_of(factors) - of
+        given = known = NOTHING.union(*[factor.given for factor in factors]) - of
         for factor in sorted(factors, key=lambda f: max(map(self.rank.__getitem__, f.of))):
             if not (factor.given <= known and known.isdisjoint(factor.of)):
                 return None

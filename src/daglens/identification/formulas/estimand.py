@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from daglens.errors import listed
@@ -37,7 +38,8 @@ class Estimand:
     adjusted_for: frozenset[str] = NOTHING
     mediators: frozenset[str] = NOTHING
     stages: tuple[tuple[str, frozenset[str]], ...] = ()  # each treatment, and what comes before it
-    districts: tuple[tuple[frozenset[str], Product], ...] = ()  # each, with its own formula
+    # For each district: the ever smaller sets that lead to it, and its own formula.
+    districts: tuple[tuple[list[frozenset[str]], Product], ...] = ()
 
     @classmethod
     def no_effect(cls, asked: Question) -> "Estimand":
@@ -153,14 +155,24 @@ class Estimand:
 
     def _district_steps(self) -> tuple[str, ...]:
         x, y, given = self.question[:3]
-        relevant = NOTHING.union(*(members for members, _ in self.districts))
+        relevant = NOTHING.union(*(sets[-1] for sets, _ in self.districts))
         steps = [
             f"Once {_named(x)} is set, only {_named(relevant)} can matter. Group those that hidden "
             "causes tie together. Each group then has a distribution of its own, given that its "
             "causes are set."
         ]
-        for members, formula in self.districts:
-            steps.append(f"For {_named(members)} it is {self._written(TEXT, formula)}.")
+        for sets, formula in self.districts:
+            moves = [
+                f"{'divide out the factors of' if at % 2 else 'sum out'} {_named(larger - smaller)}"
+                for at, (larger, smaller) in enumerate(pairwise(sets))
+            ]
+            way = (
+                f"start from the wider group of {_named(sets[0])}, each given its past; then "
+                f"{', then '.join(moves)}"
+                if moves
+                else f"take {'each' if len(sets[0]) > 1 else 'it'} given its past"
+            )
+            steps.append(f"For {_named(sets[-1])}, {way}: {self._written(TEXT, formula)}.")
         over = _named(relevant - y - given)
         last = ["Multiply these"] * (len(self.districts) > 1)
         last += [f"sum over {over}"] * bool(over) + [f"condition on {_named(given)}"] * bool(

@@ -27,7 +27,7 @@ class Notation:
 
 
 TEXT = Notation(
-    name=lambda name: f'"{name}"' if _MISREAD.search(name) else name,
+    name=lambda name: name if name.isalnum() or not _MISREAD.search(name) else f'"{name}"',
     comma=",",
     bar="|",
     times=" ",

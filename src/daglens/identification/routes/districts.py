@@ -56,7 +56,7 @@ class Decomposition:
 
     def estimand(self, asked: Question) -> Estimand:
         algebra = Algebra(self.graph, self.projection.rank)
-        parts = tuple((steps[-1], self._formula(algebra, steps)) for steps in self.narrowings)
+        parts = tuple((steps, self._formula(algebra, steps)) for steps in self.narrowings)
         joint: Product = {}
         for _, formula in parts:
             multiply(joint, formula)

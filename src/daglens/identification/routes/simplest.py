@@ -17,7 +17,8 @@ def simplest_estimand(parts: Decomposition, asked: Question) -> Estimand:
     if exposure:
         effect = Effect.checked(g, exposure, asked.outcome)
         found = by_adjustment(effect, asked)
-        if not (found or asked.given) and (mediators := first_front_door(effect)):
+        is_direct = any(exposure & projection.parents[name] for name in asked.outcome)
+        if not (found or asked.given or is_direct) and (mediators := first_front_door(effect)):
             found = Estimand.by_front_door(asked, exposure, mediators)
         if not (found or asked.given) and len(exposure) > 1:
             found = g_formula(g, asked, exposure)
@@ -30,7 +31,7 @@ def by_adjustment(effect: Effect, asked: Question) -> Estimand | None:
     """With a smallest set. What is given must be part of it, and not moved by the exposure."""
     g, given = effect.graph, asked.given
     if effect.forbidden_selection or (
-        given and not given.isdisjoint(g.descendants(effect.exposure))
+        given and not given.isdisjoint(g.descendants(asked.exposure))
     ):
         return None
     found = effect.separator_search(given).one_smallest()

@@ -127,9 +127,10 @@ def adjustment_sets_text(found: AdjustmentSets, limit: int = SETS_SHOWN) -> str:
     effect += f", including {commas(found.include)}" if found.include else ""
     notes = [[paragraph(note)] for note in found.notes]
     if found.reason:
+        one = "" if found.effect.diagram.kind == DAG else "one "
         return sections(
             [
-                paragraph(f"No adjustment set gives {effect}."),
+                paragraph(f"No {one}adjustment set gives {effect}."),
                 paragraph(found.reason),
                 *_by_direction(found),
             ],

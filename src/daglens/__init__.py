@@ -17,7 +17,7 @@ _EXPORTS = {
     "discovery.result": "Discovery",
     "discovery.search": "discover",
     "errors": "CycleError DaglensError DataError ImpossibleEvidenceError LimitError NotExactError"
-    " ParseError UnknownNameError",
+    " NotIdentifiedError ParseError UnknownNameError",
     "formats.graphs.files": "format_graph parse_graph read_graph write_graph",
     "formats.graphs.networkx": "from_networkx to_networkx",
     "formats.models.files": "format_model parse_model read_model write_model",
@@ -33,6 +33,9 @@ _EXPORTS = {
     "graphs.classes.graph_class": "GraphClass",
     "graphs.classes.projection": "to_mag to_pag",
     "estimation.categories.bounds": "Bounds",
+    "estimation.diagnostics.robustness": "Robustness",
+    "estimation.estimate": "estimate",
+    "estimation.result": "EffectEstimate",
     "identification.adjustment": "AdjustmentSets adjustment_sets",
     "identification.adjustment_check": "AdjustmentCheck check_adjustment",
     "identification.formulas.estimand": "Estimand",

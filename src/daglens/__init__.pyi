@@ -11,9 +11,13 @@ from daglens.errors import DataError as DataError
 from daglens.errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from daglens.errors import LimitError as LimitError
 from daglens.errors import NotExactError as NotExactError
+from daglens.errors import NotIdentifiedError as NotIdentifiedError
 from daglens.errors import ParseError as ParseError
 from daglens.errors import UnknownNameError as UnknownNameError
 from daglens.estimation.categories.bounds import Bounds as Bounds
+from daglens.estimation.diagnostics.robustness import Robustness as Robustness
+from daglens.estimation.estimate import estimate as estimate
+from daglens.estimation.result import EffectEstimate as EffectEstimate
 from daglens.formats.graphs.files import format_graph as format_graph
 from daglens.formats.graphs.files import parse_graph as parse_graph
 from daglens.formats.graphs.files import read_graph as read_graph

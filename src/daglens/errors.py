@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
+from typing import Any
 
 
 class DaglensError(ValueError):
@@ -50,6 +51,12 @@ class LimitError(DaglensError):
 
 class ImpossibleEvidenceError(DaglensError):
     """What a query takes as given has probability zero."""
+
+
+class NotIdentifiedError(DaglensError):
+    """An effect that no data on the diagram's observed variables can give."""
+
+    bounds: Any = None  # what it lies between, for an exposure and an outcome of two levels
 
 
 class NotExactError(DaglensError):

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -41,3 +43,16 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     running = pool.submit(work)
     pool.shutdown(wait=False)
     return running.result()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For work that is split among threads already. It also keeps sums free of their number."""
+    limiter: AbstractContextManager[Any] = _libraries().limit(limits=1, user_api="blas")
+    return limiter
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -25,12 +25,11 @@ from daglens.stats.independence.statements import (
     run_tests,
 )
 from daglens.stats.tetrads.testing import run_tetrads
-from daglens.tables.load import load_table
+from daglens.tables.load import LATENT_ADVICE, load_table
 from daglens.tables.options import DesignColumns, ReadOptions, Types
 from daglens.tables.table import Column
 
 CONTRADICTED, NOT_CONTRADICTED, UNTESTABLE = "contradicted", "not contradicted", "untestable"
-_LATENT_ADVICE = "If it was not measured, mark it latent in the graph: {} [latent]"
 
 
 @dataclass(frozen=True, repr=False)
@@ -175,7 +174,7 @@ def check(
     knowledge = Knowledge.of(dag := g.representative, tiers, forbidden)
     expect(400 * len(g.observed) ** 2)
     statements, inseparable = statements_to_test(g, kind)
-    table = load_table(data, sorted(g.observed), options, _LATENT_ADVICE)
+    table = load_table(data, sorted(g.observed), options, LATENT_ADVICE)
     chosen = test_type.on(table)
     tetrads = run_tetrads(table, vanishing_tetrads(dag), alpha, tolerance, 0.5 if statements else 1)
     tests = run_tests(chosen, statements, alpha, tolerance, progress, _share(tetrads))

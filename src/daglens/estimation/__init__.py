@@ -1,4 +1,13 @@
-"""From a formula for an effect, and data, to a number.
+"""From a diagram and a table to an effect, with its interval.
 
+- estimate: the public call
+- plan: the method that the diagram gives
+- study: one question on one table, from reading it to the result
+- sample: the rows, in an order that has no meaning, with their design
+- missing: rows that lack a value
+- scores: an estimate with each row's part in its error, and its interval
+- result: what the user gets
+- methods/: an estimator for each method
+- diagnostics/: overlap, balance, hidden confounding, and whether a wrong diagram would matter
 - categories/: formulas and bounds, worked out on categories
 """

@@ -2,6 +2,7 @@
 
 - hypotheses: what is to be tested
 - counting/, regression/: the two ways to summarise rows
+- learning/: the mean of a column given others, for estimates
 - design/: clusters, weights, time and missing values
 - independence/, tetrads/: the tests
 - covariance, effect_size, multiplicity: formulas that several share

@@ -35,6 +35,7 @@ from daglens.tables.typing.spellings import read_number
 from daglens.tables.unused import read_unused
 
 MAX_COLUMNS = 5_000
+LATENT_ADVICE = "If it was not measured, mark it latent in the graph: {} [latent]"
 
 
 def read_table(
@@ -190,6 +191,16 @@ def _design_positions(options: TableOptions, header: Sequence[str]) -> dict[str,
             )
         (positions[role],) = match_columns([name], pool, {}, "")[0].values()
     return positions
+
+
+def variables_with_columns(data: Any, variables: Sequence[str], options: TableOptions) -> list[str]:
+    if isinstance(data, Table):
+        header: Sequence[str] = list(data.columns)
+    else:
+        with _library_errors(data):
+            header = renamed(open_table(data, variables, options).header, options.rename or {})
+    names = set(map(loose, header))
+    return [variable for variable in variables if loose(variable) in names]
 
 
 def column_names(data: Any, options: TableOptions, most: int) -> list[str]:

@@ -38,13 +38,14 @@ class Rows:
     """Rows of categories. Variables that a formula never parts share an axis, the first one's."""
 
     def __init__(
-        self, table: Table, rows: Array, weights: Array, groups: Iterable[Sequence[str]] = ()
+        self,
+        levels: Mapping[str, Sequence[Value]],
+        codes: Mapping[str, Array],
+        weights: Array,
+        groups: Iterable[Sequence[str]] = (),
     ) -> None:
-        self.levels: Mapping[str, Sequence[Value]] = {
-            name: column.levels for name, column in table.columns.items()
-        }
+        self.levels, self.codes = levels, dict(codes)
         self.weights, self.observations = weights, float(weights.sum())
-        self.codes = {name: table.read(name)[rows] for name in table.columns}
         self.sizes = {name: len(levels) for name, levels in self.levels.items()}
         self._combinations: dict[str, dict[str, Array]] = {}
         for first, *others in filter(lambda group: group[1:], groups):
@@ -140,7 +141,8 @@ def source_of(
             f"{counted(left_out, 'row')} of {table.total:,} lack a value of "
             f"{listed(sorted(table.incomplete), last='or')}, and are left out."
         )
-    return Rows(table, rows, weights, groups)
+    levels = {name: column.levels for name, column in table.columns.items()}
+    return Rows(levels, {name: table.read(name)[rows] for name in levels}, weights, groups)
 
 
 def require_categories(table: Table, names: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from daglens._util.threads import one_blas_thread
 from daglens.errors import listed
 from daglens.stats.effect_size import Z_95, as_correlation, effect_sizes
 from daglens.stats.hypotheses import Advance, Hypothesis
@@ -15,7 +16,6 @@ from daglens.stats.independence.residual.shared_basis import (
     Fit,
     Pair,
     map_pairs,
-    one_blas_thread,
     too_few,
 )
 from daglens.stats.independence.result import Finding, Sensitivity

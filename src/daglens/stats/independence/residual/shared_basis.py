@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache, lru_cache
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from daglens._util.arrays import Array
-from daglens._util.threads import in_threads
+from daglens._util.threads import in_threads, one_blas_thread
 from daglens.errors import LimitError, listed
 from daglens.stats.hypotheses import Advance, Hypothesis
 from daglens.stats.independence.residual.blocks import Residuals
@@ -108,17 +106,6 @@ def map_pairs(
         parts = in_threads(run, largest_first, table.total in _THREADED_ROWS)
         found = {number: result for part in parts for number, result in part.items()}
     return [found[number] for number in range(len(hypotheses))]
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """The work is split by conditioning set, which also keeps results free of the thread count."""
-    limiter: AbstractContextManager[Any] = _libraries().limit(limits=1, user_api="blas")
-    return limiter
 
 
 def too_few(n: int) -> Finding:

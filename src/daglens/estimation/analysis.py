@@ -1,0 +1,128 @@
+"""One plan, carried out on one sample: missing values, the estimator, and the effect's score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens.errors import DaglensError, DataError, listed, quoted
+from daglens.estimation.methods import arms, doses
+from daglens.estimation.methods.exposures import Exposure
+from daglens.estimation.methods.findings import Findings
+from daglens.estimation.methods.formula import by_formula
+from daglens.estimation.methods.front_door import by_front_door
+from daglens.estimation.methods.instrument import by_instruments, two_stage
+from daglens.estimation.missing import CompleteRows, filled
+from daglens.estimation.plan import INSTRUMENT, Plan
+from daglens.estimation.sample import Sample, is_coded
+from daglens.estimation.scores import Score
+from daglens.identification.formulas.estimand import ADJUSTMENT, FRONT_DOOR, GENERAL
+from daglens.stats.learning.predictors import Predictor
+
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    sample: Sample
+    exposures: Sequence[Exposure]
+    outcome_name: str
+    outcome: Array
+    among_exposed: bool = False
+    causes_of_outcome: frozenset[str] = frozenset()  # further columns that tell of a missing one
+
+    def on(self, rows: Array) -> "Analysis":
+        return replace(self, sample=self.sample.take(rows), outcome=self.outcome[rows])
+
+    def needed(self, plan: Plan) -> frozenset[str]:
+        return plan.variables.union(each.name for each in self.exposures)
+
+    def findings(self, plan: Plan, with_curve: bool = False) -> Findings:
+        sample, needed = self.sample, self.needed(plan)
+        rows = sample.complete(needed)
+        if (count := sample.observations(rows & ~np.isnan(self.outcome))) < FEWEST_ROWS:
+            names = listed(map(quoted, sorted(needed | {self.outcome_name})))
+            raise DataError(
+                f"An estimate needs {FEWEST_ROWS} rows with values for all of {names}, and there "
+                f"are {count}."
+            )
+        if rows.all():
+            return self._of_complete_rows(plan, with_curve)
+        always = [name for name in needed | self.causes_of_outcome if sample.complete([name]).all()]
+        inputs = sample.inputs(always).plus(Predictor.of_numbers(self.outcome_name, self.outcome))
+        complete, part = CompleteRows.of(inputs, rows), self.on(rows)
+        part = replace(part, sample=replace(part.sample, weights=complete.weights))
+        found = part._of_complete_rows(plan, with_curve)
+        return found.each(complete.augmented, of_curve=lambda score: score.among(rows))
+
+    def _of_complete_rows(self, plan: Plan, with_curve: bool) -> Findings:
+        sample, outcome, first = self.sample, self.outcome, self.exposures[0]
+        if np.isnan(outcome).any():
+            inputs = sample.inputs(self.needed(plan) | self.causes_of_outcome).plus(
+                first.predictor(sample)
+            )
+            outcome = filled(inputs, outcome, first.name, sample.learner)
+        if plan.method == INSTRUMENT:
+            return by_instruments(
+                sample, plan.through, plan.adjusted_for, self._as_a_number(), outcome
+            )
+        if plan.method == FRONT_DOOR:
+            return by_front_door(sample, first, plan.through, outcome)
+        if plan.method == ADJUSTMENT and len(self.exposures) == 1:
+            if first.levels:
+                return arms.by_adjustment(
+                    sample, first, plan.adjusted_for, outcome, self.among_exposed
+                )
+            return doses.by_adjustment(sample, first, plan.adjusted_for, outcome, with_curve)
+        if numbers := [each.name for each in self.exposures if not each.levels]:
+            raise DaglensError(
+                "For this effect each exposure must have levels, and "
+                f"{listed(map(quoted, numbers))} is a number. Cut it into bands."
+            )
+        if plan.method == GENERAL:
+            assert plan.estimand is not None
+            return by_formula(sample, plan.estimand, self.exposures, outcome)
+        named = {each.name: each for each in self.exposures}
+        return arms.in_sequence(
+            sample, [(named[name], before) for name, before in plan.stages], outcome
+        )
+
+    def _as_a_number(self) -> Array:
+        (exposure,) = self.exposures
+        if len(exposure.levels) <= 2:
+            return exposure.values(self.sample)
+        if not is_coded(self.sample.columns[exposure.name]):
+            raise DaglensError(
+                "An instrument needs an exposure that is a number or has two levels, and "
+                f"{quoted(exposure.name)} has {len(exposure.levels)}."
+            )
+        return self.sample.numbers(exposure.name)
+
+    @property
+    def is_per_unit(self) -> bool:
+        """Whether the effect is a slope: along a number, or through levels that are whole
+        numbers.
+        """
+        first, *others = self.exposures
+        is_scale = len(first.levels) > 2 and is_coded(self.sample.columns[first.name])
+        return not others and (is_scale or not first.levels)
+
+    def effect(self, found: Findings) -> Score:
+        if found.first_stage:
+            return two_stage(found)
+        if found.slope:
+            return found.slope
+        if not self.is_per_unit:
+            return found.means[-1] - found.means[0]
+        (exposure,) = self.exposures
+        sample, places = self.sample, np.array(list(map(float, exposure.levels)))
+        shares = np.bincount(
+            exposure.arms(sample), sample.weights * sample.complete([exposure.name]), len(places)
+        )
+        centred = places - np.average(places, weights=shares)
+        factors = shares * centred / (shares @ centred**2)
+        return Score(
+            float(factors @ [mean.value for mean in found.means]),
+            factors @ [mean.parts for mean in found.means],
+        )

@@ -1,0 +1,6 @@
+"""How far an estimate can be trusted.
+
+- overlap: whether like rows had each exposure, and how alike the groups are made
+- sensitivity: how strong a hidden cause would have to be
+- robustness: whether the diagram's faults would change the estimate
+"""

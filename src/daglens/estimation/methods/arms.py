@@ -1,0 +1,166 @@
+"""Adjustment, for an exposure that has levels: augmented inverse probability weighting.
+
+With mu(a, z) the outcome's mean and p(a | z) the chance of each level, the mean under level a is
+
+    the average of  mu(a, Z) + [A = a] (Y - mu(A, Z)) / p(a | Z)
+
+Its error is the product of the two fits' errors (Robins, Rotnitzky and Zhao 1994).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens.errors import DataError, listed
+from daglens.estimation.diagnostics import overlap
+from daglens.estimation.methods.exposures import Exposure
+from daglens.estimation.methods.findings import Findings
+from daglens.estimation.missing import filled, least_chance
+from daglens.estimation.sample import Sample
+from daglens.estimation.scores import Score
+from daglens.stats.learning.cells import CellMeans
+from daglens.stats.learning.learner import Fit, learn
+from daglens.stats.learning.predictors import Inputs
+
+
+@dataclass(frozen=True, eq=False)
+class ArmFits:
+    """Arrays have a row for each level."""
+
+    exposure: Exposure
+    inputs: Inputs
+    fit: Fit
+    had: Array  # whether each row had each level
+    means: Array
+    residuals: Array
+    chances: Array
+    floors: Array
+
+    @classmethod
+    def of(
+        cls, sample: Sample, exposure: Exposure, covariates: frozenset[str], outcome: Array
+    ) -> "ArmFits":
+        arms, levels = exposure.arms(sample), range(len(exposure.levels))
+        had = arms == np.array(levels)[:, None]
+        if lacking := [exposure.levels[at] for at in levels if not had[at].any()]:
+            raise DataError(f"No usable row has {exposure.name} = {listed(lacking, last='or')}.")
+        inputs = sample.inputs(covariates, arms)
+        with_exposure = inputs.plus(exposure.predictor(sample))
+        fit = learn(with_exposure, outcome, exposure=exposure.name, learner=sample.learner)
+        means = fit.predict([{exposure.name: level} for level in levels])
+        wanted = had[1:] if len(had) == 2 else had
+        chances = np.vstack(
+            [learn(inputs, own, like=fit, learner=sample.learner).predict([{}]) for own in wanted]
+        ).clip(0, 1)
+        chances = (
+            np.vstack([1 - chances, chances])
+            if len(had) == 2
+            else chances / np.maximum(chances.sum(axis=0), 1e-9)
+        )
+        floors = [least_chance(sample.observations(), share) for share in had @ sample.shares]
+        residuals = outcome - np.sum(means * had, axis=0)
+        return cls(exposure, inputs, fit, had, means, residuals, chances, np.array(floors)[:, None])
+
+    @property
+    def floored(self) -> Array:
+        return np.maximum(self.chances, 1e-12 if isinstance(self.fit, CellMeans) else self.floors)
+
+    def weights(self, shares: Array, among_exposed: bool = False) -> Array:
+        """What makes each level's rows stand for all the rows, or for the exposed ones."""
+        weights = self.had / self.floored * (self.floored[1] if among_exposed else 1)
+        return np.asarray(weights / (weights @ shares)[:, None])
+
+    def balanced(self, target: Array, weights: Array) -> Array:
+        picks = np.eye(len(self.had))[:, :, None] * target
+        return self.fit.balanced(
+            [({self.exposure.name: at}, pick) for at, pick in enumerate(picks)], weights
+        )
+
+
+def by_adjustment(
+    sample: Sample,
+    exposure: Exposure,
+    covariates: frozenset[str],
+    outcome: Array,
+    among_exposed: bool = False,
+) -> Findings:
+    """On the rows that could have had each level; for the exposed, the reference level."""
+    needed = [0] if among_exposed else list(range(len(exposure.levels)))
+    gaps = overlap.gaps_by_column(
+        sample, exposure.name, exposure.levels, exposure.arms(sample), needed, covariates
+    )
+    for look in range(2):
+        kept = overlap.rows_left(sample, gaps)
+        part = sample if kept.all() else sample.take(kept)
+        fits = ArmFits.of(part, exposure, covariates, outcome[kept])
+        more = (
+            []
+            if look
+            else overlap.gaps_by_chance(
+                part, exposure.name, exposure.levels, fits.had, needed, fits.chances
+            )
+        )
+        if not more:
+            break
+        gaps += [gap.among(kept) for gap in more]
+    shares = part.shares
+    target = fits.had[1] / (fits.had[1] @ shares) if among_exposed else np.ones(len(part))
+    weights = fits.weights(shares, among_exposed)
+    scores = []
+    for means, own, true in zip(fits.means, weights, fits.balanced(target, weights), strict=True):
+        value = float((target * means + own * fits.residuals) @ shares)
+        parts = Score.mean(target * (means - value) + true * fits.residuals, shares).parts
+        scores.append(Score(value, parts).among(kept))
+    capped = np.asarray(((fits.chances < fits.floored) & fits.had)[needed].any(axis=0))
+    return Findings(
+        scores,
+        overlap=overlap.summary(sample, part, fits.chances[-1], weights, capped, gaps),
+        balance=overlap.balance_of_arms(fits.inputs, fits.had, weights),
+        bias_scale=float(
+            np.sqrt((fits.residuals**2 @ shares) * ((weights[-1] - weights[0]) ** 2 @ shares))
+        ),
+    )
+
+
+def in_sequence(
+    sample: Sample, stages: Sequence[tuple[Exposure, frozenset[str]]], outcome: Array
+) -> Findings:
+    """All at their first level, and all at their last (Bang and Robins 2005)."""
+    plans = [[0] * len(stages), [len(exposure.levels) - 1 for exposure, _ in stages]]
+    return Findings(
+        [
+            Score.mean(_under(sample, stages, plan, frozenset(), outcome), sample.shares)
+            for plan in plans
+        ]
+    )
+
+
+def _under(
+    sample: Sample,
+    stages: Sequence[tuple[Exposure, frozenset[str]]],
+    plan: Sequence[int],
+    past: frozenset[str],
+    outcome: Array,
+) -> Array:
+    """For rows that have kept to the plan so far: a stand-in for their outcome, had they gone
+    on.
+    """
+    if not stages:
+        return outcome
+    (exposure, covariates), level = stages[0], plan[0]
+    past, arms = past | covariates, exposure.arms(sample)
+    for gap in overlap.gaps_by_column(sample, exposure.name, exposure.levels, arms, [level], past):
+        raise DataError(
+            "The data cannot give this effect. Of those who kept to the plan until then: "
+            f"{gap.text}"
+        )
+    if not (keeps := arms == level).any():
+        raise DataError(
+            f"No row keeps to the plan as far as {exposure.name} = {exposure.levels[level]}."
+        )
+    onward = _under(sample.take(keeps), stages[1:], plan[1:], past, outcome[keeps])
+    values = np.full(len(sample), np.nan)
+    values[keeps] = onward
+    return onward if keeps.all() else filled(sample.inputs(past), values, None, sample.learner)

@@ -1,0 +1,211 @@
+"""The rows of a study, in an order that depends only on their values and has no meaning."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens._util.threads import in_threads
+from daglens.stats.learning.predictors import LEARNING_ROWS, Inputs, Predictor
+from daglens.stats.learning.terms import MOST_INDICATORS, Term, matrix, plain_shapes
+from daglens.stats.regression.anova import one_way
+from daglens.tables.design import SampleDesign
+from daglens.tables.options import ORDINAL
+from daglens.tables.table import Column, Table
+
+_MOST_EXPANDED = (
+    2_000_000  # past this, counts stay counts, and a row's pull on its own fit is nothing
+)
+_MANY_LEVELS = 20
+_BLOCKS_OF_TIME = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    columns: Mapping[str, Column]
+    values: Mapping[str, Array]  # numbers, or codes of levels, as floats. NaN is missing.
+    weights: Array  # with any counts in them
+    counts: Array | None
+    design: SampleDesign
+    origins: Array  # each row's place in the table
+    seed: int = 0
+    learner: Any = None
+
+    @classmethod
+    def of(cls, table: Table, seed: int, learner: Any) -> "Sample":
+        rows, counts = np.flatnonzero(table.complete_rows([])), table.read_counts()
+        if table.design.weights is not None:
+            rows = rows[table.design.weights[rows] > 0]
+        if counts is not None and table.total <= _MOST_EXPANDED:
+            rows, counts = rows.repeat(counts[rows]), None
+        values = {name: _as_floats(table.read(name)[rows]) for name in sorted(table.columns)}
+        design = table.design.take(rows)
+        extras = [
+            part
+            for part in (design.weights, design.times, None if counts is None else counts[rows])
+            if part is not None
+        ]
+        keys = _keys([*values.values(), *extras])
+        if design.clusters is not None:
+            design, keys = _renumbered(design, keys)
+        rows = rows[order := _order(keys)]
+        design = design.take(order)
+        weights = (
+            np.ones(len(rows)) if design.weights is None else design.weights / design.weights.mean()
+        )
+        counts = None if counts is None else counts[rows]
+        return cls(
+            table.columns,
+            {name: own[order] for name, own in values.items()},
+            weights if counts is None else weights * counts,
+            counts,
+            design,
+            rows,
+            seed,
+            learner,
+        )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def take(self, rows: Array | slice) -> "Sample":
+        return replace(
+            self,
+            values={name: own[rows] for name, own in self.values.items()},
+            weights=self.weights[rows],
+            counts=None if self.counts is None else self.counts[rows],
+            design=self.design.take(rows),
+            origins=self.origins[rows],
+        )
+
+    def observations(self, rows: Array | slice = slice(None)) -> int:
+        return int((np.ones(len(self)) if self.counts is None else self.counts)[rows].sum())
+
+    @cached_property
+    def shares(self) -> Array:
+        return np.asarray(self.weights / self.weights.sum())
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """Rows that are alike, and so must not predict one another."""
+        design = self.design
+        # With strata alone, each row is a cluster of its own.
+        if design.clusters is not None and np.bincount(design.clusters).max() > 1:
+            return np.asarray(np.unique(design.clusters, return_inverse=True)[1])
+        if design.times is not None:
+            return np.asarray(design.times * _BLOCKS_OF_TIME // (design.times.max() + 1))
+        return None
+
+    def design_effect(self, values: Array) -> float:
+        """How many rows tell as much about `values` as one independent row would."""
+        if self.groups is None:
+            return 1.0
+        _, groups, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        return float(
+            1 + (sizes @ sizes / len(self) - 1) * one_way(values, groups, sizes).correlation
+        )
+
+    def complete(self, names: Iterable[str]) -> Array:
+        complete = np.ones(len(self), bool)
+        for name in names:
+            complete &= ~np.isnan(self.values[name])
+        return complete
+
+    def codes(self, name: str) -> Array:
+        return np.nan_to_num(self.values[name], nan=-1).astype(np.int32)
+
+    def numbers(self, name: str) -> Array:
+        """Whole numbers that were read as categories get their values back; ordered words a
+        rank.
+        """
+        column = self.columns[name]
+        if not is_coded(column):
+            return self.values[name]
+        return np.array([*map(float, column.levels), np.nan]).take(self.codes(name))
+
+    def predictor(self, name: str) -> Predictor:
+        column = self.columns[name]
+        if column.categorical and not (column.ordered and len(column.levels) > 2):
+            return Predictor.of_levels(name, self.codes(name), len(column.levels))
+        return Predictor.of_numbers(name, self.numbers(name))
+
+    def inputs(self, names: Iterable[str], exposure: Array | None = None) -> Inputs:
+        """With the `exposure`, a category of many levels brings each level's mean of it.
+
+        That mean carries the levels' confounding, which their shrunk indicators would leave partly
+        in (Mundlak 1978).
+        """
+        found = list(in_threads(self.predictor, sorted(names), len(self) > LEARNING_ROWS))
+        numbers = [each.standard for each in found if each.standard is not None]
+        for each in list(found) if exposure is not None else ():
+            if not each.is_numeric and np.count_nonzero(each.shares) > _MANY_LEVELS:
+                totals = np.maximum(np.bincount(each.codes, self.weights), 1e-300)
+                for at, own in enumerate([exposure, *numbers * (each.size > MOST_INDICATORS)]):
+                    means = np.bincount(each.codes, own * self.weights) / totals
+                    found.append(Predictor.of_numbers(f"{each.name}\n{at}", means[each.codes]))
+        return Inputs(
+            {each.name: each for each in found},
+            self.weights,
+            self.groups,
+            self.counts is not None,
+            self.seed,
+        )
+
+
+def plain_design(inputs: Inputs, rows: slice) -> tuple[Array, list[str]]:
+    """A textbook regression's functions, without the constant; and the column of each."""
+    terms = [Term((shape,)) for each in inputs.predictors.values() for shape in plain_shapes(each)]
+    names = [term.shapes[0].column.partition("\n")[0] for term in terms for _ in range(term.width)]
+    return matrix(terms, inputs.part(rows), len(inputs.weights[rows])), names
+
+
+def is_coded(column: Column) -> bool:
+    return column.categorical and column.ordered and column.type != ORDINAL
+
+
+def _as_floats(column: Array) -> Array:
+    return (
+        column.astype(float) if column.dtype.kind == "f" else np.where(column < 0, np.nan, column)
+    )
+
+
+def _mixed(keys: Array) -> Array:
+    """The last step of SplitMix64, which sends like numbers far apart."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray(keys ^ (keys >> np.uint64(31)))
+
+
+def _keys(columns: list[Array]) -> Array:
+    """A hash of each row's ranks, so that neither the rows' order nor the units can matter."""
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for ranks in in_threads(
+        lambda own: np.unique(own, return_inverse=True)[1], columns, len(keys) > LEARNING_ROWS
+    ):
+        keys = _mixed(keys + ranks.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15))
+    return keys
+
+
+def _order(keys: Array) -> Array:
+    """Like rows would lie together, and the first be no fair sample, so each copy gets its own
+    key.
+    """
+    order = np.argsort(keys)
+    copies = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return np.asarray(order[np.argsort(_mixed(keys[order] + copies.astype(np.uint64)))])
+
+
+def _renumbered(design: SampleDesign, keys: Array) -> tuple[SampleDesign, Array]:
+    """Clusters are numbered by what they hold, and not by where the table first has them."""
+    assert design.clusters is not None
+    assert design.cluster_strata is not None
+    totals = np.zeros(design.cluster_count, np.uint64)
+    np.add.at(totals, design.clusters, keys)
+    order = np.argsort(totals)
+    clusters = np.argsort(order)[design.clusters]
+    return replace(design, clusters=clusters, cluster_strata=design.cluster_strata[order]), _mixed(
+        keys + totals[design.clusters]
+    )

@@ -1,0 +1,125 @@
+"""One question about one table: which plan its columns allow, and the rows that the plan needs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from daglens.errors import DataError, listed, quoted
+from daglens.estimation.analysis import Analysis
+from daglens.estimation.methods.exposures import Exposure, outcome_of
+from daglens.estimation.plan import INSTRUMENT, Asked, Plan, plan_for
+from daglens.estimation.sample import Sample, plain_design
+from daglens.graphs.diagram import Diagram
+from daglens.stats.design.groupings import TIME, possible_groupings, strongest
+from daglens.stats.regression.glm import solved
+from daglens.tables.load import LATENT_ADVICE, load_table, variables_with_columns
+from daglens.tables.options import TableOptions
+from daglens.tables.table import Table
+
+_ROWS_FOR_A_GROUPING = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    graph: Diagram
+    asked: Asked
+    data: Any
+    options: TableOptions
+    among_exposed: bool = False
+    reference: object = None
+    event: object = None
+    learner: Any = None
+    seed: int = 0
+
+    @cached_property
+    def available(self) -> frozenset[str]:
+        """The diagram's observed variables that the table has."""
+        return frozenset(
+            variables_with_columns(self.data, sorted(self.graph.observed), self.options)
+        )
+
+    def table(self, names: Collection[str]) -> Table:
+        table = load_table(
+            self.data,
+            sorted({*names, *self.asked.exposure, *self.asked.outcome}),
+            self.options,
+            LATENT_ADVICE,
+        )
+        if table.is_summary:
+            raise DataError(
+                "An estimate needs the rows themselves, and this is a correlation matrix."
+            )
+        return table
+
+    def plan_on(self, g: Diagram, asked: Asked, table: Table) -> Plan:
+        numbers = [name for name, column in table.columns.items() if not column.categorical]
+        return plan_for(g, asked, table.incomplete, numbers)
+
+    def planned(self) -> tuple[Plan, Table]:
+        """What is read can change the plan: a column may have gaps, or numbers for categories."""
+        plan = plan_for(self.graph, self.asked)
+        table = self.table(plan.variables)
+        if (better := self.plan_on(self.graph, self.asked, table)) != plan:
+            plan, table = better, self.table(better.variables)
+        if further := self.causes_of_outcome(table) - table.columns.keys():
+            table = self.table(plan.variables | further)
+        return plan, table
+
+    def causes_of_outcome(self, table: Table) -> frozenset[str]:
+        """If it is missing in some rows, all its measured causes may tell why, and what it was."""
+        if table.incomplete.isdisjoint(self.asked.outcome):
+            return frozenset()
+        return (
+            self.graph.representative.ancestors(self.asked.outcome) & self.available
+        ) - self.asked.outcome
+
+    def analysis(self, table: Table, plan: Plan) -> Analysis:
+        (y,) = self.asked.outcome
+        for name in sorted(plan.variables | self.asked.exposure | {y}):
+            column = table.columns[name]
+            if column.missing == 1 or (column.identifier and column.categorical):
+                raise DataError(f"{column.flaw(as_condition=True)}.")
+        sample = Sample.of(table, self.seed, self.learner)
+        exposures = [
+            Exposure.of(sample, name, self.reference) for name in sorted(self.asked.exposure)
+        ]
+        causes = frozenset(
+            n for n in self.causes_of_outcome(table) if not table.columns[n].flaw(False)
+        )
+        return Analysis(
+            sample, exposures, y, outcome_of(sample, y, self.event)[0], self.among_exposed, causes
+        )
+
+
+def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, str] | None:
+    """The table with a design that the user did not name, if it would make the interval too narrow.
+
+    That takes both the exposure (or the instrument) and the outcome to be alike within groups.
+    """
+    sample, named = analysis.sample, table.design.columns
+    if named.cluster is not None or sample.counts is not None:
+        return None
+    if not (groupings := possible_groupings(table, table.read_unused())):
+        return None
+    complete = sample.complete(analysis.needed(plan)) & ~np.isnan(analysis.outcome)
+    rows = np.flatnonzero(complete)[:_ROWS_FOR_A_GROUPING]
+    part, is_instrument = sample.take(rows), plan.method == INSTRUMENT
+    moved = part.numbers(min(plan.through)) if is_instrument else analysis.exposures[0].values(part)
+    design = np.vstack(
+        [np.ones(len(rows)), plain_design(part.inputs(plan.adjusted_for), slice(None))[0]]
+    )
+    values = np.array([moved, analysis.outcome[rows]])
+    first, second = values - solved(design @ design.T, design @ values.T).T @ design
+    if len(rows) < 3 or not (found := strongest(groupings, part.origins, [(first, second)])):
+        return None
+    columns = listed(map(quoted, found.columns))
+    alike = f"close in {columns}" if found.kind == TIME else f"with the same {columns}"
+    option = "--time (time=)" if found.kind == TIME else "--cluster (cluster=)"
+    notice = (
+        f"Rows {alike} are alike, and the interval allows for that. Name it with {option}, or say "
+        "--no-cluster (cluster=False). If it is a common cause, it belongs in the diagram."
+    )
+    return replace(table, design=found.added_to(table.design)), notice

@@ -109,6 +109,49 @@ def rare_exposure(random, n):
     return numbered(z), chance, mean, mean + 1 + 0.3 * z[0], normal_noise
 
 
+def patchwork(random, n):
+    """Each of many patches has a level of its own."""
+    z = random.uniform(0, 4, (4, n))
+    levels = np.random.default_rng(7).normal(size=(4, 4, 2))
+    mean = levels[z[0].astype(int), z[1].astype(int), (z[2] > 1.5).astype(int)]
+    return numbered(z), expit(0.6 * mean), mean, mean + 1, normal_noise
+
+
+def friedman(random, n):
+    """Friedman's (1991) test function, as both the outcome and the odds."""
+    z = random.random((10, n))
+    mean = (10 * np.sin(np.pi * z[0] * z[1]) + 20 * (z[2] - 0.5) ** 2 + 10 * z[3] + 5 * z[4]) / 3
+    return numbered(z), expit(0.6 * (mean - 4.8)), mean, mean + z[0] + z[1], normal_noise
+
+
+def costs(random, n):
+    """Many are zero, and a few are vast."""
+    age, illnesses, plan = (
+        random.uniform(20, 90, n),
+        random.poisson(1.5, n),
+        random.integers(0, 5, n),
+    )
+    need = 0.02 * (age - 55) + 0.4 * np.minimum(illnesses, 4) - 0.6
+    mean = np.exp(need + 0.2 * (plan == 2)) * (1 + 0.5 * (age > 65))
+    columns = {"age": age, "illnesses": illnesses, "plan": np.array(list("vwxyz"))[plan]}
+
+    def noise(r, m):
+        return m * r.binomial(1, 0.6, len(m)) * r.lognormal(-0.5 * 0.8**2, 0.8, len(m)) / 0.6
+
+    return columns, expit(need + 0.8 * (age > 65) - 0.5), mean, 0.8 * mean, noise
+
+
+def registry(random, n):
+    """Sixty diagnoses, each of which matters a little."""
+    fixed = np.random.default_rng(8)
+    frailty = random.normal(size=n)
+    z = random.binomial(1, expit(fixed.uniform(-3.5, -1, (60, 1)) + 0.7 * frailty))
+    harm = fixed.exponential(0.2, 60)
+    odds = harm @ z - 3
+    chance = expit((0.5 * harm + fixed.normal(0, 0.15, 60)) @ z - 1.2)
+    return numbered(z), chance, expit(odds), expit(odds - 0.4), lambda r, m: r.binomial(1, m)
+
+
 STUDIES = {
     study.__name__: study
     for study in (
@@ -122,6 +165,10 @@ STUDIES = {
         questionnaire,
         curve_of_a_sum,
         rare_exposure,
+        patchwork,
+        friedman,
+        costs,
+        registry,
     )
 }
 

@@ -37,6 +37,7 @@ def test_the_manual_shows_what_commands_print(page, run, tmp_path, monkeypatch):
 
 # For each example in a command's help: its status, and what it prints or writes to its file.
 HELP_EXAMPLES = {
+    "estimate": [(0, "changes the chance of Admit")],
     "identify": [(0, "any value of z")],
     "check": [(1, "Admit and Gender are related even at the same Dept.")],
     "fit": [(0, '"log_likelihood"')],

@@ -49,3 +49,20 @@ def test_every_command_answers_about_a_class_or_refuses_it_by_name(run):
     for command in ("identify", "factorize", "witness", "sample", "lab"):
         result = run(command, pdag)
         assert (result.status, "this is a PDAG" in result.err) == (2, True), command
+
+
+def test_estimate_ends_by_saying_whether_the_diagram_matters(run, tmp_path):
+    model = dl.parse_model(
+        "z <- Normal(0, 1); x <- Bernoulli(if z > 0 then 0.7 else 0.3); y <- x + z + Normal(0, 1)"
+    )
+    dl.write_sample(model, 2_000, path := tmp_path / "rows.csv", seed=1)
+    question = "estimate", "z -> x -> y; x [exposure]; y [outcome]", str(path)
+    result = run(*question, "--report", str(page := tmp_path / "study.html"))
+    assert result.status == 0
+    assert "1 independence fails; " in result.out.rpartition("\n\n")[2]
+    assert "Would a wrong diagram change it?" in page.read_text()
+    found = json.loads(run(*question, "--json").out)
+    assert any(each["differs"] for each in found["robustness"]["repairs"])
+    assert "wrong diagram" not in run(*question, "--no-check").out
+    refused = run("estimate", "x -> y; x <-> y", str(path), "--exposure", "x", "--outcome", "y")
+    assert (refused.status, refused.out, "not identified" in refused.err) == (2, "", True)

@@ -43,7 +43,7 @@ class Exportable(Displayable):
         return report_html(self)
 
     def to_frame(self: Any) -> "polars.DataFrame":
-        """A row for each test."""
+        """A row for each test, or for each quantity that is estimated."""
         from daglens.views.report.export import report_frame
 
         return report_frame(self)

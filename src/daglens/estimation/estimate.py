@@ -20,7 +20,7 @@ from daglens.estimation.plan import Asked
 from daglens.estimation.result import EffectEstimate
 from daglens.estimation.study import Study, with_grouping
 from daglens.estimation.summary import summarise
-from daglens.graphs.diagram import Diagram
+from daglens.graphs.classes.graph_class import AnyGraph
 from daglens.graphs.graph import Graph
 from daglens.identification.effect import TOTAL, Effect
 from daglens.identification.formulas.estimand import ADJUSTMENT
@@ -30,7 +30,7 @@ from daglens.tables.options import DesignColumns, ReadOptions, TableOptions, Typ
 
 
 def estimate(
-    g: Diagram,
+    g: AnyGraph,
     data: Any,
     exposure: Names | None = None,
     outcome: Names | None = None,
@@ -175,12 +175,12 @@ def estimate(
             table,
             analysis,
             findings,
-            partial(examine, study, plan, table.design, progress=progress),
+            partial(examine, study, plan, table.design),
         )
 
 
 def _asked(
-    g: Diagram,
+    g: AnyGraph,
     exposure: Names | None,
     outcome: Names | None,
     given: Names | None,

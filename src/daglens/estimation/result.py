@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from daglens._util.display import Exportable
 from daglens.estimation.diagnostics.overlap import Balance, Overlap
 from daglens.estimation.diagnostics.sensitivity import Sensitivity
 from daglens.estimation.scores import Quantity
-from daglens.graphs.diagram import Diagram
+from daglens.graphs.classes.graph_class import AnyGraph
+from daglens.stats.independence.statements import Progress
 from daglens.tables.options import DesignColumns
 
 if TYPE_CHECKING:
@@ -64,23 +64,31 @@ class EffectEstimate(Exportable):
     n: int
     design: DesignColumns
     learner: str | None  # the name of the user's own
+    assumptions: tuple[str, ...]  # those of the notices that are about overlap and missing values
     notices: tuple[str, ...]
-    graph: Diagram
-    _examine: "Callable[[], Robustness]" = field(compare=False)
+    graph: AnyGraph
+    _examine: "Callable[[Progress | None], Robustness]" = field(compare=False)
 
     @property
     def ratio(self) -> Quantity | None:
         """Of the mean under the last level to that under the first."""
         return self.contrasts[-1].ratio if self.contrasts else None
 
-    @cached_property
+    @property
     def robustness(self) -> "Robustness":
         """Whether a wrong diagram would change the estimate. Worked out when first asked for."""
-        return self._examine()
+        return self.examine()
+
+    def examine(self, progress: Progress | None = None) -> "Robustness":
+        """`robustness`, with `progress` told how much is done."""
+        if "_robustness" not in vars(self):
+            vars(self)["_robustness"] = self._examine(progress)
+        found: Robustness = vars(self)["_robustness"]
+        return found
 
     def __getstate__(self) -> dict[str, Any]:
         """A saved estimate holds its robustness, and none of the rows."""
-        return vars(self) | {"robustness": self.robustness, "_examine": None}
+        return vars(self) | {"_robustness": self.robustness, "_examine": None}
 
     def __repr__(self) -> str:
         return f"<EffectEstimate: {self.value:.4g} +/- {self.standard_error:.2g}, by {self.method}>"

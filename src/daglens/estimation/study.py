@@ -1,5 +1,6 @@
 """One question about one table: which plan its columns allow, and the rows that the plan needs."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from daglens.estimation.analysis import Analysis
 from daglens.estimation.methods.exposures import Exposure, outcome_of
 from daglens.estimation.plan import INSTRUMENT, Asked, Plan, plan_for
 from daglens.estimation.sample import Sample, plain_design
-from daglens.graphs.diagram import Diagram
+from daglens.graphs.classes.graph_class import AnyGraph
 from daglens.stats.design.groupings import TIME, possible_groupings, strongest
 from daglens.stats.regression.glm import solved
 from daglens.tables.load import LATENT_ADVICE, load_table, variables_with_columns
@@ -20,11 +21,12 @@ from daglens.tables.options import TableOptions
 from daglens.tables.table import Table
 
 _ROWS_FOR_A_GROUPING = 200_000
+_WEIGHTS = re.compile("(?i)weight|wgt")
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    graph: Diagram
+    graph: AnyGraph
     asked: Asked
     data: Any
     options: TableOptions
@@ -54,7 +56,7 @@ class Study:
             )
         return table
 
-    def plan_on(self, g: Diagram, asked: Asked, table: Table) -> Plan:
+    def plan_on(self, g: AnyGraph, asked: Asked, table: Table) -> Plan:
         numbers = [name for name, column in table.columns.items() if not column.categorical]
         return plan_for(g, asked, table.incomplete, numbers)
 
@@ -102,7 +104,13 @@ def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, 
     sample, named = analysis.sample, table.design.columns
     if named.cluster is not None or sample.counts is not None:
         return None
-    if not (groupings := possible_groupings(table, table.read_unused())):
+    # A column of weights has a part of its own in a design, and is never guessed at.
+    groupings = [
+        each
+        for each in possible_groupings(table, table.read_unused())
+        if not _WEIGHTS.search(each.columns[0])
+    ]
+    if not groupings:
         return None
     complete = sample.complete(analysis.needed(plan)) & ~np.isnan(analysis.outcome)
     rows = np.flatnonzero(complete)[:_ROWS_FOR_A_GROUPING]

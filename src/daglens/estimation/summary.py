@@ -19,6 +19,7 @@ from daglens.estimation.result import Contrast, EffectEstimate, Subgroup
 from daglens.estimation.sample import Sample
 from daglens.estimation.scores import Quantity, p_value, quantity, ratio
 from daglens.estimation.study import Study
+from daglens.stats.independence.statements import Progress
 from daglens.tables.table import Table
 
 WEAK_INSTRUMENT = 10  # a first-stage F
@@ -30,14 +31,11 @@ def summarise(
     table: Table,
     analysis: Analysis,
     found: Findings,
-    examine: Callable[[Quantity], Robustness],
+    examine: Callable[[Quantity, Progress | None], Robustness],
 ) -> EffectEstimate:
     sample, score = analysis.sample, analysis.effect(found)
-    effect, strength, notices = (
-        quantity(score, sample),
-        None,
-        list(_about_gaps(found, study.among_exposed)),
-    )
+    effect, strength, notices = quantity(score, sample), None, list[str]()
+    assumptions = (*_about_gaps(found, study.among_exposed), *_about_missing_values(analysis, plan))
     if plan.method == INSTRUMENT:
         strength = first_stage_f(found, sample)
         interval = anderson_rubin(found, sample, effect.value, effect.standard_error)
@@ -97,7 +95,8 @@ def summarise(
         n=sample.observations(),
         design=table.design.columns,
         learner=None if study.learner is None else type(study.learner).__name__,
-        notices=(*notices, *plan.notes, *_about_missing_values(analysis, plan), *table.notices),
+        assumptions=assumptions,
+        notices=(*assumptions, *notices, *plan.notes, *table.notices),
         graph=study.graph,
         _examine=partial(examine, effect),
     )

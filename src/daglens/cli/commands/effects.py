@@ -1,5 +1,6 @@
 """Commands about the effect of an exposure on an outcome."""
 
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -14,12 +15,112 @@ from daglens.cli.arguments import (
     YArgument,
     chosen,
     load_dag,
+    load_graph,
     print_json,
     refuse_overwriting,
     require_svg,
+    show,
     variables,
 )
-from daglens.cli.table_options import reading_options, with_options
+from daglens.cli.progress import progress_bar
+from daglens.cli.table_options import DataArgument, design_options, reading_options, with_options
+from daglens.errors import DaglensError
+
+
+@with_options(reading=reading_options, design=design_options)
+def estimate(
+    graph: GraphArgument,
+    data: DataArgument,
+    x: XArgument = None,
+    y: YArgument = None,
+    *,
+    exposure: Annotated[
+        str | None, typer.Option(metavar="X", help="The same as the argument X.")
+    ] = None,
+    outcome: Annotated[
+        str | None, typer.Option(metavar="Y", help="The same as the argument Y.")
+    ] = None,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--given",
+            "-g",
+            metavar="Z",
+            help='Adjust for these; "" for nothing. Default: the adjusted marks, or the optimal '
+            "set.",
+        ),
+    ] = None,
+    effect: Annotated[str, typer.Option(help="total or direct.")] = "total",
+    among: Annotated[str, typer.Option(help="all or exposed.")] = "all",
+    by: Annotated[
+        str | None, typer.Option(metavar="Z", help="Also give the effect in each group of this.")
+    ] = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="The exposure's level to compare with.")
+    ] = None,
+    event: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="The outcome's level to count.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Draws the folds, where trees need them.")] = 0,
+    design: dict[str, Any],
+    reading: dict[str, Any],
+    check: Annotated[
+        bool, typer.Option(help="Check the diagram, and estimate again under its repairs.")
+    ] = True,
+    report_file: Annotated[
+        str | None,
+        typer.Option("--report", metavar="FILE", help="Also save the study: .html, .csv or .json."),
+    ] = None,
+    limit: LimitOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Estimate X's effect on Y, and say whether a wrong diagram would change it.
+
+    \b
+    Example:
+      daglens estimate "Gender -> Dept -> Admit <- Gender" berkeley.csv Gender Admit --counts Freq
+    """
+    refuse_overwriting([report_file], graph, data)
+    if (x and exposure) or (y and outcome):
+        raise DaglensError("Name the exposure and the outcome once: as arguments, or as options.")
+    g = load_graph(graph)
+    if report_file:
+        from daglens.views.report.export import report_ending
+
+        report_ending(report_file)
+    causes, effects = chosen(g, x or exposure), chosen(g, y or outcome)
+    options: dict[str, Any] = {
+        "effect": effect,
+        "among": among,
+        "by": by,
+        "reference": reference,
+        "event": event,
+    }
+    with progress_bar("Estimating") as progress:
+        found = dl.estimate(
+            g,
+            data,
+            causes,
+            effects,
+            chosen(g, given),
+            seed=seed,
+            progress=progress,
+            **options,
+            **design,
+            **reading,
+        )
+    if not as_json:
+        show(found, False, limit)
+        sys.stdout.flush()
+    with progress_bar("Checking the diagram") as progress:
+        robustness = found.examine(progress) if check else None
+    if as_json:
+        print_json(found.to_dict() | {"robustness": robustness})
+    elif robustness:
+        print()
+        show(robustness, False, limit)
+    if report_file:
+        found.save(report_file)
 
 
 @with_options(reading=reading_options)
@@ -83,4 +184,4 @@ def _numbers(found: "dl.Identification", data: str, reading: dict[str, Any]) -> 
     return {"bounds": found.bounds(data, **reading)}
 
 
-COMMANDS: list[Callable[..., None]] = [identify]
+COMMANDS: list[Callable[..., None]] = [estimate, identify]

@@ -16,6 +16,7 @@ from daglens.stats.learning.predictors import LEARNING_ROWS, Inputs
 
 _EXPECTED_IN_A_LEVEL, _EXPECTED_IN_A_RANGE = 10, 20
 _LARGE_SHARE = 0.1
+_STRAYS = 0.05  # of a level's usual rate
 BINS = 25
 
 
@@ -109,17 +110,24 @@ def gaps_by_chance(
     gaps = []
     for level in needed:
         own, worth = chances[level], _worth(sample, had[level])
-        rows = own < own[had[level]].min()
         expected = worth[own == 0].sum() * (worth @ had[level]) / worth.sum()
         if expected >= _EXPECTED_IN_A_LEVEL or _starts_with_a_gap(own, had[level], worth):
-            gaps.append(
-                Gap(
-                    rows,
-                    f"none of the {sample.observations(rows):,} rows that the covariates make "
-                    f"least likely to has {exposure} = {levels[level]}.",
-                )
+            rows = own <= _end_of_gap(own, had[level], worth)
+            count = sample.observations(rows & had[level])
+            text = (
+                f"{f'only {count:,}' if count else 'none'} of the {sample.observations(rows):,} "
+                f"rows that the covariates make least likely to {'have' if count > 1 else 'has'} "
+                f"{exposure} = {levels[level]}."
             )
+            gaps.append(Gap(rows, text))
     return gaps
+
+
+def _end_of_gap(chances: Array, had: Array, worth: Array) -> float:
+    """A learnt border is a little blurred, so a few strays inside it do not end the gap."""
+    values, own = np.unique(chances, return_inverse=True)
+    having, sizes = (np.bincount(own, each).cumsum() for each in (worth * had, worth))
+    return float(values[np.argmin(having - _STRAYS * sizes * having[-1] / sizes[-1])])
 
 
 def _worth(sample: Sample, had: Array) -> Array:

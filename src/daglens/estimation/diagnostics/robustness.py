@@ -67,7 +67,8 @@ class Robustness(Displayable):
 
     def _about_repairs(self) -> str:
         if not self.repairs:
-            return ""
+            is_a_class = self.check.violations and not isinstance(self.check.graph, Graph)
+            return "; a class of diagrams has no repairs to try" if is_a_class else ""
         changes = [each.change for each in self.repairs if each.change is not None]
         clauses = []
         if moved := [each for each in self.repairs if each.differs]:

@@ -16,10 +16,12 @@ from daglens.estimation.sample import Sample, plain_design
 from daglens.estimation.scores import LEVEL, Score, covariance
 from daglens.stats.learning.learner import learn_smooth
 from daglens.stats.learning.predictors import Inputs
+from daglens.stats.learning.terms import matrix
 from daglens.stats.regression.glm import solved
 
 _ALL = slice(None)
-_MATTERS = 0.001  # the level at which a curve of the covariates must show in the outcome too
+_MOST_CURVED, _WAVES = 5, 6
+_MATTERS = 0.001  # the level at which products of categories must show in the outcome
 
 
 def by_instruments(
@@ -60,23 +62,27 @@ def _residuals(values: Array, controls: Array, shares: Array) -> Array:
 def _curves_that_matter(
     inputs: Inputs, controls: Array, instruments: Array, outcome: Array
 ) -> Array:
-    """An instrument's mean given the covariates, if lines miss some that the outcome follows
-    too.
+    """An instrument is valid only given the covariates' whole effect, of which lines may miss some.
+
+    Among categories alone, the textbook's main effects stand unless the outcome shows otherwise.
     """
     if not inputs.predictors:
         return controls[:0]
-    shares = inputs.weights / inputs.weights.sum()
-    means = []
-    for each in instruments[:5]:
-        ridge = learn_smooth(inputs, each, inputs.weights, False, None).ridge
-        means.append(
-            np.hstack(ridge.by_chunk(lambda rows: ridge.coefficients @ ridge.design(rows)))
-        )
-    left = _residuals(np.vstack([outcome, means]), np.vstack([controls, instruments]), shares)
-    products = left[0] * left[1:] * shares
-    statistics = products.sum(axis=1) ** 2 / np.maximum(np.sum(products**2, axis=1), 1e-300)
-    matters = (fdtrc(1, len(outcome), statistics) < _MATTERS) & (left[1:] ** 2 @ shares > 1e-9)
-    return np.compress(matters, means, axis=0)
+    found = []
+    for target in (*instruments[:_MOST_CURVED], outcome):
+        ridge = learn_smooth(inputs, target, inputs.weights, is_logistic=False, exposure=None).ridge
+        terms = [term.first(_WAVES) for term in ridge.terms if term.is_added]
+        found.append(matrix(terms, ridge.inputs.part(_ALL), len(inputs)))
+    curves = np.vstack(found)
+    if any(each.is_numeric for each in inputs.predictors.values()) or not len(curves):
+        return curves
+    shares, plain = inputs.weights / inputs.weights.sum(), np.vstack([controls, instruments])
+    before, after = (
+        _residuals(outcome[None], each, shares)[0] ** 2 @ shares
+        for each in (plain, np.vstack([plain, curves]))
+    )
+    statistic = (before - after) / max(after, 1e-300) * len(outcome) / len(curves)
+    return curves if fdtrc(len(curves), len(outcome), max(statistic, 0)) < _MATTERS else curves[:0]
 
 
 def two_stage(found: Findings) -> Score:
@@ -104,7 +110,7 @@ def anderson_rubin(
     from scipy.optimize import brentq  # slow to load
 
     count, scores = len(found.first_stage), [*found.reduced_form, *found.first_stage]
-    matrix, df = covariance(scores, sample)
+    variance, df = covariance(scores, sample)
     values, left = np.array([score.value for score in scores]), max(df - count + 1, 1)
     critical = fdtri(count, left, LEVEL) * count * max(df, 1) / left
 
@@ -112,7 +118,7 @@ def anderson_rubin(
         """Angles from -pi/2 to pi/2 stand for all effects, the endless ones too."""
         effect = value * math.cos(angle) + error * math.sin(angle)
         mix = np.kron([math.cos(angle), -effect], np.eye(count))
-        return float((mix @ values) @ solved(mix @ matrix @ mix.T, mix @ values) - critical)
+        return float((mix @ values) @ solved(mix @ variance @ mix.T, mix @ values) - critical)
 
     angles = np.arctan(np.sinh(np.linspace(-12, 12, 241)))
     if not len(inside := np.flatnonzero([excess(angle) <= 0 for angle in angles])):

@@ -10,7 +10,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.stats.learning.predictors import FEW_VALUES, Predictor
 from daglens.stats.learning.ridge import Ridge
-from daglens.stats.learning.terms import INDEX, Shape, Term, commonest, matrix, standardised
+from daglens.stats.learning.terms import MADE, Shape, Term, commonest, matrix, standardised
 
 _SHORTLIST, _MOST_FACTORS, _MOST_SHAPES = 8, 100, 4
 _PARTNERS, _PARTNERED_COLUMNS = 7, 8
@@ -53,7 +53,10 @@ class Candidates:
             for at in sorted(first_of_each.values())[:_PARTNERS]
         ]
         found += self._of_one_column(numbers[:_PARTNERED_COLUMNS], partners, known)
-        return found + list(self._products(factors, values, scores.astype(np.float32), known))
+        found += self._products(factors, values, scores.astype(np.float32), known)
+        # Where many terms are real, one more is less of a surprise (Foster and Stine 2008).
+        allowance = 2 * math.log(max(sum(term.is_added for term in self.ridge.terms) / 2, 1))
+        return [Candidate(term, max(cost - allowance, min(cost, 3))) for term, cost in found]
 
     def _of_one_column(
         self,
@@ -127,7 +130,7 @@ class Candidates:
         ridge, predictors = self.ridge, self.ridge.inputs.predictors
         found: list[tuple[float, Factor]] = []
         for name in predictors:
-            if name.startswith(INDEX):
+            if name.startswith(MADE) and predictors[name].is_numeric:
                 found.append((1e30, (self._shapes.setdefault(name, Shape(name, "line")),)))
         own = np.split(ridge.coefficients, np.bincount(ridge.owners).cumsum()[:-1])
         for term, coefficients in zip(ridge.terms[1:], own[1:], strict=True):
@@ -150,7 +153,7 @@ class Candidates:
                     found.append(
                         (size, (self._shapes.setdefault((shape.column, "level", code), level),))
                     )
-            elif not (shape.kind == "line" and shape.column.startswith(INDEX) and not rest):
+            elif not (shape.kind == "line" and shape.column.startswith(MADE) and not rest):
                 found.append((size, term.shapes))
         return [factor for _, factor in sorted(found, key=lambda each: -each[0])[:_MOST_FACTORS]]
 

@@ -12,7 +12,7 @@ from daglens.stats.learning.folds import CrossFitted, boosted_trees, users_learn
 from daglens.stats.learning.predictors import LEARNING_ROWS, Changes, Inputs, Predictor
 from daglens.stats.learning.ridge import Ridge
 from daglens.stats.learning.selection import select_terms
-from daglens.stats.learning.terms import INDEX, Shape, Term, plain_shapes
+from daglens.stats.learning.terms import MADE, Shape, Term, plain_shapes
 from daglens.stats.regression.anova import one_way
 
 _FREE_WAVES = 3
@@ -49,7 +49,7 @@ class Learnt:
 
         Nor is `expected`, the exposure's mean given the rest, which carries the confounding.
         """
-        inputs = self.ridge.inputs.plus(extra := Predictor.of_numbers(INDEX, expected))
+        inputs = self.ridge.inputs.plus(extra := Predictor.of_numbers(MADE, expected))
         ridge = replace(self.ridge, inputs=inputs, terms=list(self.ridge.terms))
         waves = Shape(exposure, "curve", inputs.predictors[exposure].curves[:_FREE_WAVES])
         ridge.add(
@@ -118,7 +118,7 @@ def learn_smooth(
         target = (target - centre) / spread
     if isinstance(like, Learnt):
         inputs = inputs.plus(
-            *(p for name, p in like.ridge.inputs.predictors.items() if name.startswith(INDEX))
+            *(p for name, p in like.ridge.inputs.predictors.items() if name.startswith(MADE))
         )
     ridge = Ridge(inputs, target, _as_evidence(inputs, target, weights), is_logistic)
     select_terms(ridge, exposure, _terms_of(like, inputs))

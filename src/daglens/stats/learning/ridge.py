@@ -152,7 +152,7 @@ class Ridge:
         found = []
         own = np.split(self.coefficients, np.bincount(self.owners).cumsum()[:-1])
         for term, coefficients, penalty in zip(self.terms, own, self.penalties, strict=True):
-            if penalty < self.weights.sum() and (term.shapes[1:] or term.kind in ("curve", "step")):
+            if penalty < self.weights.sum() and term.is_added:
                 shape, *rest = term.shapes
                 if shape.kind == "curve":
                     shape = standardised(

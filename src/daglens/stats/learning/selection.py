@@ -10,13 +10,15 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.stats.learning.candidates import Candidate, Candidates, waves_tried
-from daglens.stats.learning.predictors import LEARNING_ROWS, Predictor
+from daglens.stats.learning.made_columns import made_columns
+from daglens.stats.learning.predictors import LEARNING_ROWS
 from daglens.stats.learning.ridge import Ridge
-from daglens.stats.learning.terms import CONSTANT, INDEX, Term, matrix, plain_shapes
+from daglens.stats.learning.terms import CONSTANT, Term, matrix, plain_shapes
 from daglens.stats.regression.anova import one_way
 
-_ROUNDS, _MOST_ADDED, _MOST_WIDTH, _MOST_BENDS = 7, 10, 260, 3
+_ROUNDS, _MOST_ADDED, _MOST_WIDTH = 7, 10, 260
 _ROWS_FOR_A_COEFFICIENT, _MOST_FREE_LEVELS = 8, 12
+
 _ECHO = 1 / 30  # beside a far stronger term that is not yet fitted, a weak one may be its echo
 
 
@@ -40,9 +42,18 @@ def select_terms(ridge: Ridge, exposure: str | None, inherited: Sequence[Term]) 
     room = np.count_nonzero(weights) / _ROWS_FOR_A_COEFFICIENT
     add(_plain_terms(ridge, exposure, room))
     if len(part) - (exposure is not None) > 1:
-        for direction in _directions(ridge, exposure, design):
-            ridge.inputs = ridge.inputs.plus(index := _index(ridge, direction))
-            part[index.name] = index.take(rows)
+        made = made_columns(ridge, exposure, design)
+        ridge.inputs = ridge.inputs.plus(*made)
+        part |= {column.name: column.take(rows) for column in made}
+        inherited = [
+            *inherited,
+            *(
+                Term((shape,))
+                for each in made
+                if not each.is_numeric
+                for shape in plain_shapes(each)
+            ),
+        ]
     if inherited:
         add(inherited)
     candidates = Candidates(ridge, exposure, part)
@@ -70,46 +81,6 @@ def _plain_terms(ridge: Ridge, exposure: str | None, room: float) -> list[Term]:
     narrow = [term for term in terms if term.width <= _MOST_FREE_LEVELS]
     free = narrow if exposure is not None and sum(term.width for term in narrow) <= room else []
     return [CONSTANT, *(Term(t.shapes, t not in free and t.columns != {exposure}) for t in terms)]
-
-
-def _directions(ridge: Ridge, exposure: str | None, design: Array) -> list[Array]:
-    """Sums of the covariates that become columns too, so that a curve of a sum is one term.
-
-    One is the fitted sum. The others are those along which the residuals bend (Li 1992).
-    """
-    is_covariate = np.array([exposure not in term.columns for term in ridge.terms])[ridge.owners]
-    found = [ridge.coefficients * is_covariate]
-    is_line = (
-        is_covariate
-        & np.array([t.kind == "line" and INDEX not in t.shapes[0].column for t in ridge.terms])[
-            ridge.owners
-        ]
-    )
-    if is_line.sum() < 2:
-        return found
-    rows, lines = slice(0, design.shape[1]), design[is_line].clip(-4, 4)
-    shares = ridge.weights[rows] / ridge.weights[rows].sum()
-    residuals = ridge.target[rows] - ridge.mean_and_slope(ridge.coefficients @ design)[0]
-    lines -= (lines @ shares)[:, None]
-    spreads, axes = np.linalg.eigh((lines * shares) @ lines.T)
-    whitening = axes / np.sqrt(spreads.clip(0) + 0.05)
-    lines = whitening.T @ lines
-    bends, axes = np.linalg.eigh((lines * shares * residuals) @ lines.T)
-    by_chance = 2 * np.sqrt(len(lines) * np.sum((shares * residuals) ** 2))
-    for at in np.argsort(-np.abs(bends))[:_MOST_BENDS]:
-        direction = whitening @ axes[:, at]
-        is_a_sum = (direction**2).max() < 0.8 * (direction @ direction)
-        if abs(bends[at]) > 1.3 * by_chance and is_a_sum:
-            found.append(np.zeros(len(is_line)))
-            found[-1][is_line] = direction * np.sign(direction[np.abs(direction).argmax()])
-    return found
-
-
-def _index(ridge: Ridge, coefficients: Array) -> Predictor:
-    sums = ridge.combined(coefficients)
-    # Rounding must not part rows that are alike.
-    earlier = sum(name.startswith(INDEX) for name in ridge.inputs.predictors)
-    return Predictor.of_numbers(f"{INDEX}{earlier}", sums.round(9))
 
 
 def _worth_adding(

@@ -9,7 +9,7 @@ from daglens._util.arrays import Array
 from daglens.stats.learning.predictors import Predictor
 
 MOST_INDICATORS = 200
-INDEX = "\0"  # starts the name of a column that a fit has made
+MADE = "\0"  # starts the name of a column that a fit has made
 _FAR = 5  # standard deviations. In a product, one outlier must not outweigh all other rows.
 
 
@@ -45,6 +45,11 @@ class Term:
     @property
     def kind(self) -> str:
         return self.shapes[0].kind if self.shapes else "constant"
+
+    @property
+    def is_added(self) -> bool:
+        """Whether it goes beyond a textbook regression's plain terms."""
+        return len(self.shapes) > 1 or self.kind in ("curve", "step")
 
     @property
     def columns(self) -> frozenset[str]:

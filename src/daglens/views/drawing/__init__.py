@@ -1,6 +1,6 @@
 """Pictures.
 
-- diagram, effect_plot: a graph, and effect sizes, in the shapes of svg
+- diagram, plots: a graph, and a report's plots, in the shapes of svg
 - tikz: a graph for LaTeX
 - layout/: where boxes and edges go
 """

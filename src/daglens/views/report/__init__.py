@@ -1,1 +1,6 @@
-"""A check's report as a page, a frame or a file: export, with the template report.html."""
+"""Reports as self-contained pages, data frames and files.
+
+- export: what all reports share
+- checking, estimation: a check's, and a whole study's; each has a template beside it
+- methods: the paragraph that a paper can use
+"""

@@ -36,7 +36,7 @@ from daglens.views.text.words import (
 _SIMULATED = "Estimated by simulation; +/- is one standard error of that, and not of a fit."
 _ONLY_SIMULATION = (
     "That is the simulation's error only. It leaves out the error of estimating the model from a "
-    "study's rows, which may be far larger."
+    "study's rows, which may be far larger. For an effect with that error, use `daglens estimate`."
 )
 _MOST_TERMS = 40
 

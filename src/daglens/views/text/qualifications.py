@@ -10,6 +10,7 @@ from daglens.errors import counted, listed
 from daglens.stats.design.groupings import CLUSTERS, TIME
 from daglens.stats.independence.result import MISSINGNESS, IndependenceResult
 from daglens.stats.multiplicity import holm
+from daglens.tables.options import DesignColumns
 from daglens.views.text.graphs import TETRADS_ASSUME
 from daglens.views.text.words import formula, p_phrase, percent
 
@@ -66,9 +67,15 @@ def _allowance_note(reasons: tuple[_Reason, ...], cleared: list[IndependenceResu
 
 def design_phrase(report: Report) -> str:
     """The design that the user named, as a sentence with a space before it; or nothing."""
+    words = design_words(report.design)
+    return f" They are {words}." if words else ""
+
+
+def design_words(design: DesignColumns) -> str:
     words = {"cluster": "clustered by", "weights": "weighted by", "time": "in order of"}
-    parts = [f"{words.get(role, 'in strata of')} {n}" for role, n in report.design.named.items()]
-    return f" They are {listed(parts)}." if parts else ""
+    return listed(
+        f"{words.get(role, 'in strata of')} {name}" for role, name in design.named.items()
+    )
 
 
 def room_note(report: Report) -> list[str]:

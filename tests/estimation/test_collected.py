@@ -1,0 +1,107 @@
+"""Rows as studies collect them: grouped, weighted and with gaps."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import daglens as dl
+
+CONFOUNDED = dl.parse_graph("z -> x -> y <- z; x [exposure]; y [outcome]")
+
+
+def assert_near(found, truth, most_error):
+    assert found.standard_error < most_error
+    assert abs(found.value - truth) < 3 * found.standard_error
+
+
+def schools(seed):
+    random, school = np.random.default_rng(seed), np.arange(1_200) % 40
+    z, x = random.normal(size=1_200), random.permutation(np.arange(40) % 2)[school]
+    return {
+        "z": z,
+        "x": x,
+        "y": z + random.normal(size=40)[school] + random.normal(size=1_200),
+        "school": school,
+    }
+
+
+def test_an_exposure_by_school_has_a_wide_interval_named_or_not():
+    named, unnamed, denied = (
+        dl.estimate(CONFOUNDED, schools(0), cluster=each) for each in ("school", None, False)
+    )
+    assert unnamed.interval == named.interval
+    assert '"school"' in unnamed.notices[0]
+    assert named.standard_error == pytest.approx(2 / 40**0.5, rel=0.3)
+    assert denied.standard_error < named.standard_error / 3
+
+
+def test_intervals_by_cluster_hold():
+    found = [dl.estimate(CONFOUNDED, schools(seed), cluster="school") for seed in range(60)]
+    assert sum(each.interval[0] < 0 < each.interval[1] for each in found) >= 54
+
+
+def test_weights_give_the_weighted_difference():
+    random, n = np.random.default_rng(1), 3_000
+    x, w = random.binomial(1, 0.5, n), random.uniform(0.2, 5, n)
+    y = x * w + random.normal(size=n)
+    found = dl.estimate(dl.parse_graph("x -> y"), {"x": x, "y": y, "w": w}, "x", "y", weights="w")
+    means = [np.average(y, weights=w * (x == level)) for level in (0, 1)]
+    parts = [w * (x == level) * (y - means[level]) / (w @ (x == level)) for level in (0, 1)]
+    assert found.value == pytest.approx(means[1] - means[0])
+    assert found.standard_error == pytest.approx(np.linalg.norm(parts), rel=0.002)
+
+
+def test_a_confounder_with_hundreds_of_levels():
+    random, n = np.random.default_rng(2), 9_000
+    site = random.integers(0, 600, n)
+    level = random.normal(size=600)[site]
+    x = random.binomial(1, expit(level))
+    assert_near(
+        dl.estimate(
+            CONFOUNDED,
+            {"z": [f"s{k}" for k in site], "x": x, "y": x + 2 * level + random.normal(size=n)},
+        ),
+        1,
+        0.06,
+    )
+
+
+def test_outcomes_that_go_missing_by_a_mediator():
+    random, n = np.random.default_rng(3), 8_000
+    x = random.binomial(1, 0.5, n)
+    m = x + random.normal(size=n)
+    y = np.where(random.random(n) < expit(1.5 * m - 2), np.nan, 2 * m + random.normal(size=n))
+    found = dl.estimate(dl.parse_graph("x -> m -> y"), {"x": x, "m": m, "y": y}, "x", "y")
+    assert_near(found, 2, 0.07)
+    assert np.nanmean(y[x == 1]) - np.nanmean(y[x == 0]) < 1.7
+    assert "missing at random given m and x" in found.notices[0]
+
+
+@pytest.mark.parametrize("name", ["z", "x"])
+def test_a_column_that_goes_missing_by_the_outcome(name):
+    random, n = np.random.default_rng(4), 10_000
+    z = random.normal(size=n)
+    x = random.binomial(1, expit(z))
+    data = {"z": z, "x": x, "y": 2 * x + z + random.normal(size=n)}
+    data[name] = np.where(random.random(n) < 0.6 * expit(2 * data["y"] - 4), np.nan, data[name])
+    found = dl.estimate(CONFOUNDED, data)
+    assert_near(found, 2, 0.04)
+    assert found.n == n
+    assert f"{name} is missing in" in found.notices[0]
+
+
+def test_a_column_with_gaps_is_used_only_if_it_is_needed():
+    data = schools(0) | {"w": np.r_[np.full(600, np.nan), np.arange(600) / 7]}
+    found = dl.estimate(
+        CONFOUNDED.replace(edges=[*CONFOUNDED.edges, ("w", "y")]), data, cluster=False
+    )
+    assert (found.adjusted_for, found.notices) == ({"z"}, ())
+
+
+def test_more_rows_than_are_learnt_from():
+    random, n = np.random.default_rng(5), 130_000
+    z = np.sort(random.normal(size=n))
+    x = random.binomial(1, expit(np.abs(z) - 1))
+    assert_near(
+        dl.estimate(CONFOUNDED, {"z": z, "x": x, "y": x + z**2 + random.normal(size=n)}), 1, 0.007
+    )

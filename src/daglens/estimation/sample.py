@@ -71,7 +71,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def take(self, rows: Array | slice) -> "Sample":
+    def take(self, rows: Array) -> "Sample":
+        """By a mask."""
+        if rows.all():
+            return self
         return replace(
             self,
             values={name: own[rows] for name, own in self.values.items()},
@@ -126,7 +129,16 @@ class Sample:
             return self.values[name]
         return np.array([*map(float, column.levels), np.nan]).take(self.codes(name))
 
+    @cached_property
+    def _predictors(self) -> dict[str, Predictor]:
+        return {}
+
     def predictor(self, name: str) -> Predictor:
+        if name not in self._predictors:
+            self._predictors[name] = self._prepared(name)
+        return self._predictors[name]
+
+    def _prepared(self, name: str) -> Predictor:
         column = self.columns[name]
         if column.categorical and not (column.ordered and len(column.levels) > 2):
             return Predictor.of_levels(name, self.codes(name), len(column.levels))
@@ -153,6 +165,11 @@ class Sample:
             self.counts is not None,
             self.seed,
         )
+
+
+def first_of(rows: Array, most: int) -> Array:
+    """A mask of the first of the masked rows, which are a fair sample of them."""
+    return np.asarray(rows & (rows.cumsum() <= most))
 
 
 def plain_design(inputs: Inputs, rows: slice) -> tuple[Array, list[str]]:

@@ -12,7 +12,7 @@ from daglens.errors import DataError, listed, quoted
 from daglens.estimation.analysis import Analysis
 from daglens.estimation.methods.exposures import Exposure, outcome_of
 from daglens.estimation.plan import INSTRUMENT, Asked, Plan, plan_for
-from daglens.estimation.sample import Sample, plain_design
+from daglens.estimation.sample import Sample, first_of, plain_design
 from daglens.graphs.classes.graph_class import AnyGraph
 from daglens.stats.design.groupings import TIME, possible_groupings, strongest
 from daglens.stats.regression.glm import solved
@@ -113,15 +113,15 @@ def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, 
     if not groupings:
         return None
     complete = sample.complete(analysis.needed(plan)) & ~np.isnan(analysis.outcome)
-    rows = np.flatnonzero(complete)[:_ROWS_FOR_A_GROUPING]
+    rows = first_of(complete, _ROWS_FOR_A_GROUPING)
     part, is_instrument = sample.take(rows), plan.method == INSTRUMENT
     moved = part.numbers(min(plan.through)) if is_instrument else analysis.exposures[0].values(part)
     design = np.vstack(
-        [np.ones(len(rows)), plain_design(part.inputs(plan.adjusted_for), slice(None))[0]]
+        [np.ones(len(part)), plain_design(part.inputs(plan.adjusted_for), slice(None))[0]]
     )
     values = np.array([moved, analysis.outcome[rows]])
     first, second = values - solved(design @ design.T, design @ values.T).T @ design
-    if len(rows) < 3 or not (found := strongest(groupings, part.origins, [(first, second)])):
+    if len(part) < 3 or not (found := strongest(groupings, part.origins, [(first, second)])):
         return None
     columns = listed(map(quoted, found.columns))
     alike = f"close in {columns}" if found.kind == TIME else f"with the same {columns}"

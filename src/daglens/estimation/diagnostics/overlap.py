@@ -5,7 +5,7 @@ any strong cause, so a gap must be one where many more were to be expected.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,11 +24,6 @@ BINS = 25
 class Gap:
     rows: Array
     text: str
-
-    def among(self, rows: Array) -> "Gap":
-        whole = np.zeros(len(rows), bool)
-        whole[rows] = self.rows
-        return replace(self, rows=whole)
 
 
 @dataclass(frozen=True)
@@ -168,14 +163,15 @@ def summary(
         np.ones(len(used)) if used.counts is None else used.counts,
         weights * used.shares,
     )
+    counted = np.asarray(weights.any(axis=0))
     bins = (chances * BINS).astype(int).clip(0, BINS - 1)
     heights = [np.bincount(bins, used.weights * (own > 0), BINS) for own in weights]
     return Overlap(
         tuple(gap.text for gap in gaps),
-        whole.observations() - used.observations(),
+        whole.observations() - used.observations(counted),
         tuple(used.observations(own > 0) for own in weights),
         tuple((1 / np.sum(shares**2 / counts, axis=1)).tolist()),
-        (float(chances.min()), float(chances.max())),
+        (float(chances[counted].min()), float(chances[counted].max())),
         used.observations(capped),
         tuple(tuple((own / own.sum()).tolist()) for own in heights),
     )

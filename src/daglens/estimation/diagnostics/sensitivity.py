@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.estimation.sample import Sample, plain_design
+from daglens.estimation.sample import Sample, first_of, plain_design
 from daglens.estimation.scores import Quantity
 from daglens.stats.learning.predictors import LEARNING_ROWS
 from daglens.stats.regression.glm import solved
@@ -72,9 +72,7 @@ def partial_strengths(
     sample: Sample, covariates: frozenset[str], exposure: Array, outcome: Array
 ) -> list[tuple[str, float, float]]:
     """Each covariate, with its partial R-squared for the exposure and for the outcome."""
-    rows = np.flatnonzero(~np.isnan(exposure + outcome) & sample.complete(covariates))[
-        :LEARNING_ROWS
-    ]
+    rows = first_of(~np.isnan(exposure + outcome) & sample.complete(covariates), LEARNING_ROWS)
     part = sample.take(rows)
     design, names = plain_design(part.inputs(covariates), slice(None))
     design = np.vstack([design, exposure[rows], outcome[rows]])

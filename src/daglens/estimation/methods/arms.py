@@ -67,10 +67,9 @@ class ArmFits:
     def floored(self) -> Array:
         return np.maximum(self.chances, 1e-12 if isinstance(self.fit, CellMeans) else self.floors)
 
-    def weights(self, shares: Array, among_exposed: bool = False) -> Array:
+    def weights(self, among_exposed: bool) -> Array:
         """What makes each level's rows stand for all the rows, or for the exposed ones."""
-        weights = self.had / self.floored * (self.floored[1] if among_exposed else 1)
-        return np.asarray(weights / (weights @ shares)[:, None])
+        return np.asarray(self.had / self.floored * (self.floored[1] if among_exposed else 1))
 
     def balanced(self, target: Array, weights: Array) -> Array:
         picks = np.eye(len(self.had))[:, :, None] * target
@@ -91,32 +90,25 @@ def by_adjustment(
     gaps = overlap.gaps_by_column(
         sample, exposure.name, exposure.levels, exposure.arms(sample), needed, covariates
     )
-    for look in range(2):
-        kept = overlap.rows_left(sample, gaps)
-        part = sample if kept.all() else sample.take(kept)
-        fits = ArmFits.of(part, exposure, covariates, outcome[kept])
-        more = (
-            []
-            if look
-            else overlap.gaps_by_chance(
-                part, exposure.name, exposure.levels, fits.had, needed, fits.chances
-            )
-        )
-        if not more:
-            break
-        gaps += [gap.among(kept) for gap in more]
-    shares = part.shares
-    target = fits.had[1] / (fits.had[1] @ shares) if among_exposed else np.ones(len(part))
-    weights = fits.weights(shares, among_exposed)
+    kept = overlap.rows_left(sample, gaps)
+    part = sample.take(kept)
+    fits = ArmFits.of(part, exposure, covariates, outcome[kept])
+    more = overlap.gaps_by_chance(
+        part, exposure.name, exposure.levels, fits.had, needed, fits.chances
+    )
+    counted, shares = overlap.rows_left(part, more), part.shares
+    target = counted & fits.had[1] if among_exposed else counted
+    target, weights = target / (target @ shares), fits.weights(among_exposed) * counted
+    weights /= (weights @ shares)[:, None]
     scores = []
     for means, own, true in zip(fits.means, weights, fits.balanced(target, weights), strict=True):
         value = float((target * means + own * fits.residuals) @ shares)
         parts = Score.mean(target * (means - value) + true * fits.residuals, shares).parts
         scores.append(Score(value, parts).among(kept))
-    capped = np.asarray(((fits.chances < fits.floored) & fits.had)[needed].any(axis=0))
+    capped = np.asarray(((fits.chances < fits.floored) & fits.had)[needed].any(axis=0)) & counted
     return Findings(
         scores,
-        overlap=overlap.summary(sample, part, fits.chances[-1], weights, capped, gaps),
+        overlap=overlap.summary(sample, part, fits.chances[-1], weights, capped, gaps + more),
         balance=overlap.balance_of_arms(fits.inputs, fits.had, weights),
         bias_scale=float(
             np.sqrt((fits.residuals**2 @ shares) * ((weights[-1] - weights[0]) ** 2 @ shares))

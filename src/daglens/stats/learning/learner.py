@@ -9,7 +9,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.stats.learning.cells import cell_means
 from daglens.stats.learning.folds import CrossFitted, boosted_trees, users_learner
-from daglens.stats.learning.predictors import LEARNING_ROWS, Changes, Inputs, Predictor
+from daglens.stats.learning.predictors import Changes, Inputs, Predictor
 from daglens.stats.learning.ridge import Ridge
 from daglens.stats.learning.selection import select_terms
 from daglens.stats.learning.terms import MADE, Shape, Term, plain_shapes
@@ -121,14 +121,16 @@ def learn_smooth(
             *(p for name, p in like.ridge.inputs.predictors.items() if name.startswith(MADE))
         )
     ridge = Ridge(inputs, target, _as_evidence(inputs, target, weights), is_logistic)
-    select_terms(ridge, exposure, _terms_of(like, inputs))
+    link = select_terms(ridge, exposure, _terms_of(like, inputs))
     trees = None
-    if with_trees and not inputs.are_counts:
+    # An error in this fit does harm only beside one in the other, which trees would have shown.
+    are_needless = isinstance(like, Learnt) and like.trees is None
+    if with_trees and not (inputs.are_counts or are_needless):
         # A slope cannot be read from steps, so the trees do not see an exposure that is a number.
         names = [
             n for n, p in ridge.inputs.predictors.items() if not (n == exposure and p.is_numeric)
         ]
-        link = ridge.links([{}], LEARNING_ROWS)[0]
+
         trees = boosted_trees(ridge.inputs, names, target, ridge.weights, link, is_logistic)
     return Learnt(ridge, trees, centre, spread)
 
@@ -149,6 +151,8 @@ def _as_evidence(inputs: Inputs, target: Array, weights: Array) -> Array:
     return np.asarray(weights * worth)
 
 
-def _terms_of(fit: Fit | None, inputs: Inputs) -> list[Term]:
-    found = fit.ridge.fitted_terms() if isinstance(fit, Learnt) else []
+def _terms_of(fit: Fit | None, inputs: Inputs) -> list[Term] | None:
+    if not isinstance(fit, Learnt):
+        return None
+    found = fit.ridge.fitted_terms()
     return [term for term in found if term.columns <= inputs.predictors.keys()]

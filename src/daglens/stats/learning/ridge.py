@@ -7,7 +7,8 @@ for a logistic fit it is one Newton step (Rad and Maleki 2020).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from daglens.stats.learning.predictors import Changes, Inputs
 from daglens.stats.learning.terms import Term, matrix, standardised
 
 Result = TypeVar("Result")
-_CHUNK, _SMALL = 8_192, 300_000  # rows; and cells that are not worth a thread
+_CHUNK, _SMALL = 4_096, 400_000  # rows; and cells that are not worth a thread
 _MOST_STEPS, _SETTLED = 15, 2.0  # a step that gains less deviance than this is the last
 _FAINTEST, _FIRST_PENALTY, _STRONGEST = 1e-7, 1.0, 1e8
 _FLATTEST = 1e-4  # the least slope of the logistic curve, so that a certain row still has weight
@@ -50,6 +51,7 @@ class Ridge:
     covariance: Array = field(default_factory=lambda: np.zeros((0, 0)))  # in units of `dispersion`
     dispersion: float = 1.0
     used: float = 0.0  # the degrees of freedom
+    _gram: Array = field(default_factory=lambda: np.zeros((0, 0)))
 
     def add(self, terms: Sequence[Term]) -> None:
         first = [_FIRST_PENALTY if term.is_penalised else self._least_penalty for term in terms]
@@ -67,14 +69,23 @@ class Ridge:
             return link, np.ones_like(link)
         return (mean := expit(link)), np.maximum(mean * (1 - mean), _FLATTEST)
 
-    def sums(self, design: Array, rows: slice) -> Array:
-        """The weighted cross-products of the terms, and last of the working residual."""
+    def sums(self, design: Array, rows: slice, known: int = 0) -> Array:
+        """The weighted cross-products of the terms, and last of the working residual.
+
+        Those of the first `known` functions among themselves are left at zero.
+        """
         mean, slope = self.mean_and_slope(self.coefficients @ design)
         roots = np.sqrt(self.weights[rows] * slope)
-        scaled = np.empty((len(design) + 1, len(roots)))
-        np.multiply(design, roots, out=scaled[:-1])
+        scaled = np.empty((len(design) - known + 1, len(roots)))
+        np.multiply(design[known:], roots, out=scaled[:-1])
         scaled[-1] = roots * (self.target[rows] - mean) / slope
-        return np.asarray(scaled @ scaled.T)
+        sums = np.zeros((len(design) + 1,) * 2)
+        sums[known:, known:] = scaled @ scaled.T
+        if known:
+            scaled *= roots
+            sums[:known, known:] = design[:known] @ scaled.T
+            sums[known:, :known] = sums[:known, known:].T
+        return sums
 
     def fit(self, design: Array | None = None) -> None:
         """On the first rows, whose `design` is given, with the penalties tuned; or on all rows."""
@@ -95,7 +106,11 @@ class Ridge:
                 self.coefficients,
                 0 if design is None else 2 if self.is_logistic else 4,
             )
-            size = self._newton_step(totalled(self.sums), self.weights[rows].sum(), tunings)
+            # In a linear fit, the earlier terms' cross-products stay as they were.
+            known = 0 if design is None or self.is_logistic else len(self._gram)
+            sums = totalled(partial(self.sums, known=known))
+            sums[:known, :known], self._gram = self._gram[:known, :known], sums[:-1, :-1]
+            size = self._newton_step(sums, self.weights[rows].sum(), tunings)
             if size < _SETTLED or not self.is_logistic:
                 break
             change, self.coefficients = self.coefficients - start, start
@@ -134,10 +149,15 @@ class Ridge:
     def design(self, rows: slice, changes: Changes | None = None) -> Array:
         return matrix(self.terms, self.inputs.part(rows, changes), len(self.weights[rows]))
 
-    def by_chunk(self, work: Callable[[slice], Result], rows: int | None = None) -> list[Result]:
+    def by_chunk(
+        self, work: Callable[[slice], Result], rows: int | None = None, width: int = 0
+    ) -> list[Result]:
+        """`width` counts the functions that the work handles besides the terms."""
         end = min(rows or len(self.weights), len(self.weights))
         # An even number of like chunks, whatever the number of threads.
-        count = 2 * -(-end // (2 * _CHUNK)) if end * len(self.coefficients) > _SMALL else 1
+        count = (
+            2 * -(-end // (2 * _CHUNK)) if end * (len(self.coefficients) + width) > _SMALL else 1
+        )
         cuts = [end * at // count for at in range(count + 1)]
         return list(in_threads(work, map(slice, cuts, cuts[1:])))
 
@@ -178,10 +198,20 @@ class Ridge:
                 leverage = weights * slope * np.einsum("ij,ij->j", shift, own)
                 shift *= weights * (self.target[rows] - mean) / np.maximum(1 - leverage, 0.05)
             shift -= self.coefficients[:, None]
-            designs = (self.design(rows, changes) if changes else own for changes in settings)
-            return -np.array([np.einsum("ij,ij->j", design, shift) for design in designs])
+            links = np.tile(-np.einsum("ij,ij->j", own, shift), (len(settings), 1))
+            for link, changes in zip(links, settings, strict=True):
+                moved, change = self._change(rows, changes, own)
+                link -= np.einsum("ij,ij->j", change, shift[moved])
+            return links
 
         return np.hstack(self.by_chunk(predict, first_rows))
+
+    def _change(self, rows: slice, changes: Changes, own: Array) -> tuple[Array, Array]:
+        """Which functions some changes move, and by how much."""
+        moves = [not term.columns.isdisjoint(changes) for term in self.terms]
+        moved = np.flatnonzero(np.array(moves)[self.owners])
+        part = self.inputs.part(rows, changes)
+        return moved, matrix(list(compress(self.terms, moves)), part, own.shape[1]) - own[moved]
 
     @cached_property
     def _batches(self) -> Array:
@@ -211,12 +241,16 @@ class Ridge:
         """
 
         def gap(rows: slice) -> Array:
-            found = 0
-            for changes, amounts in [*parts, ({}, -guesses)]:
-                design = self.design(rows, changes)
-                slope = self.mean_and_slope(self.coefficients @ design)[1]
-                found += (amounts[:, rows] * (self._shares[rows] * slope)) @ design.T
-            return np.asarray(found)
+            own, shares = self.design(rows), self._shares[rows]
+            link = self.coefficients @ own
+            on_own = -guesses[:, rows] * (shares * self.mean_and_slope(link)[1])
+            found = np.zeros((len(guesses), len(own)))
+            for changes, amounts in parts:
+                moved, change = self._change(rows, changes, own)
+                slope = self.mean_and_slope(link + self.coefficients[moved] @ change)[1]
+                on_own += (weighted := amounts[:, rows] * (shares * slope))
+                found[:, moved] += weighted @ change.T
+            return np.asarray(found + on_own @ own.T)
 
         return np.asarray(guesses + self.combined(sum(self.by_chunk(gap)) @ self.covariance))
 

@@ -67,9 +67,13 @@ CONSTANT = Term((), is_penalised=False)
 
 
 def matrix(
-    terms: Sequence[Term], part: Mapping[str, Predictor], rows: int, precision: type = float
+    terms: Sequence[Term],
+    part: Mapping[str, Predictor],
+    rows: int,
+    precision: type = float,
+    out: Array | None = None,
 ) -> Array:
-    found: Array = np.empty((sum(term.width for term in terms), rows), precision)
+    found = np.empty((sum(term.width for term in terms), rows), precision) if out is None else out
     known: dict[Shape, Array] = {}
     start = 0
     for term in terms:

@@ -187,11 +187,11 @@ def draw(name, n, seed):
 
 
 def acic(folder, number):
-    """An instance of the 2016 challenge (Dorie et al. 2019), with the effect in its own rows."""
+    """An instance of the 2016 challenge (Dorie et al. 2019), with the effect in each row."""
     covariates = pd.read_csv(Path(folder, "x.csv"))
     found = pd.read_csv(Path(folder, f"zymu_{number}.csv"))
     frame = covariates.assign(x=found.z, y=np.where(found.z, found.y1, found.y0))
-    return frame, float((found.mu1 - found.mu0).mean())
+    return frame, (found.mu1 - found.mu0).to_numpy()
 
 
 def diagram(frame, leaving=()):

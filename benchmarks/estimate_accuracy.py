@@ -19,8 +19,10 @@ import daglens as dl
 
 import common
 
-METHODS = {
-    "daglens": estimators.daglens,
+# Most of ACIC's instances have rows that could never have been treated, which daglens leaves out.
+# So all are scored on every row, with daglens told to extrapolate; and on the rows that it keeps.
+ACIC_ALL, ACIC_OVERLAP = "ACIC 2016, all rows", "ACIC 2016, rows with overlap"
+PEERS = {
     "DoubleML": partial(estimators.doubleml, n_jobs=1),
     "DoubleML, small slow trees": partial(estimators.doubleml_tuned, n_jobs=1),
     "DoWhy": estimators.dowhy,
@@ -28,15 +30,30 @@ METHODS = {
 }
 
 
+METHODS = ["daglens", *PEERS]
+
+
 def run(folder, name, rows, seed):
     """Each method's errors, and how far another seed moves daglens, in standard errors."""
-    if name == "ACIC 2016":
-        frame, truth = effect_data.acic(folder, seed + 1)
+    options = {"extrapolate": name == ACIC_ALL}
+    if name in (ACIC_ALL, ACIC_OVERLAP):
+        frame, effects = effect_data.acic(folder, seed + 1)
+        left_out = list(
+            dl.estimate(effect_data.diagram(frame), frame, **options).overlap.left_out_rows
+        )
+        truth = np.delete(effects, left_out).mean()
     else:
         frame, truth = effect_data.draw(name, rows, 2_000 + seed), effect_data.true_effect(name)
     with threadpool_limits(1):
-        errors = np.array([method(frame) for method in METHODS.values()]) - truth
-    first, second = (dl.estimate(effect_data.diagram(frame), frame, seed=each) for each in (0, 1))
+        peers_rows = frame.drop(index=left_out) if name == ACIC_OVERLAP else frame
+        found = [
+            estimators.daglens(frame, **options),
+            *(peer(peers_rows) for peer in PEERS.values()),
+        ]
+        errors = np.array(found) - truth
+    first, second = (
+        dl.estimate(effect_data.diagram(frame), frame, seed=each, **options) for each in (0, 1)
+    )
     return errors, abs(first.value - second.value) / first.standard_error
 
 
@@ -50,8 +67,8 @@ def main():
     common.print_heading("study", *METHODS, "most that a seed moves it")
     table = []
     with ProcessPoolExecutor() as pool:
-        for name in (*effect_data.STUDIES, "ACIC 2016"):
-            seeds = range(10 if name == "ACIC 2016" else arguments.runs)
+        for name in (*effect_data.STUDIES, ACIC_ALL, ACIC_OVERLAP):
+            seeds = range(arguments.runs if name in effect_data.STUDIES else 10)
             errors, moves = map(
                 np.array,
                 zip(

@@ -105,3 +105,15 @@ def test_more_rows_than_are_learnt_from():
     assert_near(
         dl.estimate(CONFOUNDED, {"z": z, "x": x, "y": x + z**2 + random.normal(size=n)}), 1, 0.007
     )
+
+
+def test_a_covariates_own_jagged_effect_makes_no_clusters():
+    random, n = np.random.default_rng(6), 4_000
+    codes = random.integers(0, 25, n)
+    effect = np.sin(codes)
+    x = random.binomial(1, expit(effect))
+    found = dl.estimate(
+        CONFOUNDED, {"z": codes**1.5, "x": x, "y": x + effect + random.normal(size=n)}
+    )
+    assert found.notices == ()
+    assert_near(found, 1, 0.04)

@@ -102,6 +102,8 @@ def test_a_stratum_that_is_never_treated_is_left_out_and_named():
     assert found.value == pytest.approx(1.474, abs=1e-3)
     assert "cannot give the average over all" in found.notices[0]
     assert "1,216 rows with z = 2" in found.notices[0]
+    assert found.overlap.left_out_rows == tuple(np.flatnonzero(stage == 2))
+    assert "is extrapolated" in dl.estimate(CONFOUNDED, data, extrapolate=True).notices[0]
     exposed = dl.estimate(CONFOUNDED, data, among="exposed")
     assert (exposed.value, exposed.notices) == (pytest.approx(1.634, abs=1e-3), ())
 

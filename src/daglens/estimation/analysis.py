@@ -30,6 +30,7 @@ class Analysis:
     outcome_name: str
     outcome: Array
     among_exposed: bool = False
+    extrapolates: bool = False
     causes_of_outcome: frozenset[str] = frozenset()  # further columns that tell of a missing one
 
     def on(self, rows: Array) -> "Analysis":
@@ -72,7 +73,7 @@ class Analysis:
         if plan.method == ADJUSTMENT and len(self.exposures) == 1:
             if first.levels:
                 return arms.by_adjustment(
-                    sample, first, plan.adjusted_for, outcome, self.among_exposed
+                    sample, first, plan.adjusted_for, outcome, self.among_exposed, self.extrapolates
                 )
             return doses.by_adjustment(sample, first, plan.adjusted_for, outcome, with_curve)
         if numbers := [each.name for each in self.exposures if not each.levels]:

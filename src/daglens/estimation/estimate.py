@@ -38,6 +38,7 @@ def estimate(
     *,
     effect: str = TOTAL,
     among: str = "all",
+    extrapolate: bool = False,
     by: str | None = None,
     reference: object = None,
     event: object = None,
@@ -73,6 +74,8 @@ def estimate(
         "total", or "direct": with the outcome's other causes held where they are.
     among
         "all" the rows, or the "exposed" ones.
+    extrapolate
+        Count also the rows that could never have had an exposure, by the outcome's model alone.
     by
         A covariate, for the effect at each of its levels, or in each third of its values.
     reference
@@ -147,7 +150,9 @@ def estimate(
         selected=tuple(sorted(g.selected)),
         empty_levels=False,
     )
-    study = Study(g, asked, data, options, among == "exposed", reference, event, learner, seed)
+    study = Study(
+        g, asked, data, options, among == "exposed", extrapolate, reference, event, learner, seed
+    )
     report: Callable[[float, int], None] = progress or (lambda *_: None)
     try:
         plan, table = study.planned()

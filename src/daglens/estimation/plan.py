@@ -126,7 +126,7 @@ def _without_gaps(g: Diagram, asked: Asked, best: frozenset[str], lacking: froze
             chosen -= {name}
     spared = listed(sorted(best - chosen))
     origin = (
-        f"is the diagram's optimal one less {spared}, for their missing values"
+        f"is the diagram's optimal one less {spared}, which would cost rows"
         if spared
         else "is the diagram's optimal one"
     )

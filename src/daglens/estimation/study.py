@@ -1,6 +1,5 @@
 """One question about one table: which plan its columns allow, and the rows that the plan needs."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from daglens._util.arrays import Array
 from daglens.errors import DataError, listed, quoted
 from daglens.estimation.analysis import Analysis
 from daglens.estimation.methods.exposures import Exposure, outcome_of
@@ -21,7 +21,8 @@ from daglens.tables.options import TableOptions
 from daglens.tables.table import Table
 
 _ROWS_FOR_A_GROUPING = 200_000
-_WEIGHTS = re.compile("(?i)weight|wgt")
+_UNLIKELY_INFLATION = 2  # of the variance: what a column of mere numbers must show
+_FEWEST_GROUPS_OF_A_VARIABLE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Study:
     data: Any
     options: TableOptions
     among_exposed: bool = False
+    extrapolates: bool = False
     reference: object = None
     event: object = None
     learner: Any = None
@@ -92,7 +94,13 @@ class Study:
             n for n in self.causes_of_outcome(table) if not table.columns[n].flaw(False)
         )
         return Analysis(
-            sample, exposures, y, outcome_of(sample, y, self.event)[0], self.among_exposed, causes
+            sample,
+            exposures,
+            y,
+            outcome_of(sample, y, self.event)[0],
+            self.among_exposed,
+            self.extrapolates,
+            causes,
         )
 
 
@@ -104,24 +112,27 @@ def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, 
     sample, named = analysis.sample, table.design.columns
     if named.cluster is not None or sample.counts is not None:
         return None
-    # A column of weights has a part of its own in a design, and is never guessed at.
-    groupings = [
-        each
-        for each in possible_groupings(table, table.read_unused())
-        if not _WEIGHTS.search(each.columns[0])
-    ]
-    if not groupings:
+    if not (groupings := possible_groupings(table, table.read_unused())):
         return None
     complete = sample.complete(analysis.needed(plan)) & ~np.isnan(analysis.outcome)
     rows = first_of(complete, _ROWS_FOR_A_GROUPING)
     part, is_instrument = sample.take(rows), plan.method == INSTRUMENT
     moved = part.numbers(min(plan.through)) if is_instrument else analysis.exposures[0].values(part)
+    groupings = [
+        each
+        for each in groupings
+        if each.columns[0] not in table.columns or _is_assigned_by(each.codes[part.origins], moved)
+    ]
+    if not groupings:
+        return None
     design = np.vstack(
         [np.ones(len(part)), plain_design(part.inputs(plan.adjusted_for), slice(None))[0]]
     )
     values = np.array([moved, analysis.outcome[rows]])
     first, second = values - solved(design @ design.T, design @ values.T).T @ design
-    if len(part) < 3 or not (found := strongest(groupings, part.origins, [(first, second)])):
+    if len(part) < 3 or not (
+        found := strongest(groupings, part.origins, [(first, second)], _UNLIKELY_INFLATION)
+    ):
         return None
     columns = listed(map(quoted, found.columns))
     alike = f"close in {columns}" if found.kind == TIME else f"with the same {columns}"
@@ -131,3 +142,11 @@ def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, 
         "--no-cluster (cluster=False). If it is a common cause, it belongs in the diagram."
     )
     return replace(table, design=found.added_to(table.design)), notice
+
+
+def _is_assigned_by(groups: Array, exposure: Array) -> bool:
+    """A variable's groups are otherwise only its own effect, which the learner follows."""
+    seen, first, own = np.unique(groups, return_index=True, return_inverse=True)
+    return len(seen) >= _FEWEST_GROUPS_OF_A_VARIABLE and bool(
+        (exposure == exposure[first][own]).all()
+    )

@@ -113,11 +113,14 @@ def _levels(analysis: Analysis) -> tuple[str, ...]:
 def _about_gaps(found: Findings, among_exposed: bool) -> Iterator[str]:
     if found.overlap and found.overlap.gaps:
         whom = "all the exposed" if among_exposed else "all rows"
-        yield (
-            f"The data cannot give the average over {whom}, for lack of overlap: "
-            f"{' And '.join(found.overlap.gaps[:5])} The estimate leaves out those "
-            f"{found.overlap.left_out:,} rows, and says nothing of them."
+        gaps, count = " And ".join(found.overlap.gaps[:5]), found.overlap.left_out
+        remedy = (
+            f"The estimate leaves out those {count:,} rows, and says nothing of them."
+            if count
+            else "For those rows the estimate is extrapolated, and its interval does not allow for "
+            "that."
         )
+        yield f"The data cannot give the average over {whom}, for lack of overlap: {gaps} {remedy}"
 
 
 def _about_instruments(strength: float, interval: tuple[float, float] | None) -> Iterator[str]:

@@ -52,6 +52,12 @@ def estimate(
     ] = None,
     effect: Annotated[str, typer.Option(help="total or direct.")] = "total",
     among: Annotated[str, typer.Option(help="all or exposed.")] = "all",
+    extrapolate: Annotated[
+        bool,
+        typer.Option(
+            "--extrapolate", help="Count also rows that could never have had an exposure."
+        ),
+    ] = False,
     by: Annotated[
         str | None, typer.Option(metavar="Z", help="Also give the effect in each group of this.")
     ] = None,
@@ -92,6 +98,7 @@ def estimate(
     options: dict[str, Any] = {
         "effect": effect,
         "among": among,
+        "extrapolate": extrapolate,
         "by": by,
         "reference": reference,
         "event": event,

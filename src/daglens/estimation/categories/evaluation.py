@@ -75,7 +75,12 @@ class Evaluation:
         weights = self.source.joint({*known.names} & self.source.levels.keys()).times(
             Grid(known.names, (known.values >= 0).astype(int))
         )
-        return self._divided(weights.times(grid).summed(free), weights.summed(free))
+        found = self._divided(weights.times(grid).summed(free), weights.summed(free))
+        # Where no value will do, the reason is that of any one of them.
+        reasons = grid.summed(free).along(found.names)
+        return Grid(
+            found.names, np.where((found.values < 0) & (reasons < 0), reasons, found.values)
+        )
 
 
 def never_parted(estimand: Estimand) -> list[list[str]]:

@@ -5,7 +5,7 @@ any strong cause, so a gap must be one where many more were to be expected.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -31,13 +31,14 @@ class Overlap:
     """For an exposure that is a number, only `variance_left` is filled in."""
 
     gaps: tuple[str, ...] = ()  # the kinds of row that never had some level
-    left_out: int = 0  # the rows in those gaps
+    left_out: int = 0  # the rows in those gaps, unless they are extrapolated to
     rows: tuple[int, ...] = ()  # that had each level, of those that are used
     effective_rows: tuple[float, ...] = ()  # what they are worth once they are weighted
     chances: tuple[float, float] | None = None  # the least and the greatest, of the last level
     capped: int = 0  # rows so unlikely to have their level that their weight was capped
     histograms: tuple[tuple[float, ...], ...] = ()  # of those chances, in the rows of each level
     variance_left: float | None = None  # the share of the exposure's that the covariates leave
+    left_out_rows: tuple[int, ...] = field(default=(), repr=False)  # their places in the table
 
 
 @dataclass(frozen=True)
@@ -174,6 +175,9 @@ def summary(
         (float(chances[counted].min()), float(chances[counted].max())),
         used.observations(capped),
         tuple(tuple((own / own.sum()).tolist()) for own in heights),
+        left_out_rows=tuple(np.setdiff1d(whole.origins, used.origins[counted]).tolist())
+        if gaps
+        else (),
     )
 
 

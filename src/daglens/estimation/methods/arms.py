@@ -83,20 +83,22 @@ def by_adjustment(
     exposure: Exposure,
     covariates: frozenset[str],
     outcome: Array,
-    among_exposed: bool = False,
+    among_exposed: bool,
+    extrapolates: bool,
 ) -> Findings:
     """On the rows that could have had each level; for the exposed, the reference level."""
     needed = [0] if among_exposed else list(range(len(exposure.levels)))
     gaps = overlap.gaps_by_column(
         sample, exposure.name, exposure.levels, exposure.arms(sample), needed, covariates
     )
-    kept = overlap.rows_left(sample, gaps)
+    kept = overlap.rows_left(sample, [] if extrapolates else gaps)
     part = sample.take(kept)
     fits = ArmFits.of(part, exposure, covariates, outcome[kept])
     more = overlap.gaps_by_chance(
         part, exposure.name, exposure.levels, fits.had, needed, fits.chances
     )
-    counted, shares = overlap.rows_left(part, more), part.shares
+    more = [] if extrapolates and gaps else more
+    counted, shares = overlap.rows_left(part, [] if extrapolates else more), part.shares
     target = counted & fits.had[1] if among_exposed else counted
     target, weights = target / (target @ shares), fits.weights(among_exposed) * counted
     weights /= (weights @ shares)[:, None]

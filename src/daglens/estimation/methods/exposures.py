@@ -1,6 +1,6 @@
 """How an exposure is set, and how an outcome is counted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Exposure:
     def predictor(self, sample: Sample) -> Predictor:
         if self.levels:
             return Predictor.of_levels(self.name, self.arms(sample), len(self.levels))
-        return Predictor.of_numbers(self.name, sample.numbers(self.name))
+        return replace(Predictor.of_numbers(self.name, sample.numbers(self.name)), is_dose=True)
 
 
 def outcome_of(sample: Sample, name: str, event: object = None) -> tuple[Array, str | None]:

@@ -47,6 +47,7 @@ class Grouping:
     codes: Array  # for each row of the table, from 0 in the order of the column's values
     in_time: bool
     is_numeric: bool
+    looks_the_part: bool = True  # by its name or its labels, and not only by its numbers
 
     @property
     def kind(self) -> str:
@@ -134,11 +135,12 @@ def _by(column: Column, values: Array, is_variable: bool) -> Iterator[Grouping]:
     if could_group and is_numeric and not column.dates:
         could_group = not _is_a_scale(np.unique(values[~absent]), sizes, column.name, is_variable)
     if could_group:
-        yield Grouping((column.name,), codes, False, is_numeric)
+        looks_the_part = not is_numeric or column.dates or bool(_UNIT.search(column.name))
+        yield Grouping((column.name,), codes, False, is_numeric, looks_the_part)
     if len(sizes) >= _FEWEST_TIMES and not (column.categorical or absent.any()):
         counts_up = sizes.max() == 1 and not (values % 1).any()
         if column.dates or (counts_up and np.ptp(values) < 2 * len(values)) or _is_clock(column):
-            yield Grouping((column.name,), codes, True, True)
+            yield Grouping((column.name,), codes, True, True, column.dates or _is_clock(column))
 
 
 def _is_clock(column: Column) -> bool:
@@ -147,9 +149,15 @@ def _is_clock(column: Column) -> bool:
 
 
 def strongest(
-    groupings: Sequence[Grouping], rows: Array, pairs: Sequence[tuple[Array, Array]]
+    groupings: Sequence[Grouping],
+    rows: Array,
+    pairs: Sequence[tuple[Array, Array]],
+    least_otherwise: float = _LEAST_INFLATION,
 ) -> Grouping | None:
-    """The one that most inflates the variance of any of these pairs of residuals, if any does."""
+    """The one that most inflates the variance of any of these pairs of residuals, if any does.
+
+    One that does not look the part must inflate it by `least_otherwise`.
+    """
     best, most = None, 0.0
     apart = [(without(a, b), without(b, a)) for a, b in pairs]
     for grouping in groupings:
@@ -158,7 +166,8 @@ def strongest(
             inflation = (_in_series if grouping.in_time else _in_groups)(*own, groups, sizes)
             # Of two that do much the same, a reader knows "school" better than its mean income.
             score = (inflation - 1) * (1.3 if _UNIT.search(grouping.columns[0]) else 1)
-            is_better = inflation > _LEAST_INFLATION and score > most
+            least = _LEAST_INFLATION if grouping.looks_the_part else least_otherwise
+            is_better = inflation > least and score > most
             if is_better and not _is_measurement(grouping, pair, groups, sizes):
                 best, most = grouping, score
     return best

@@ -30,6 +30,7 @@ class Predictor:
     edges: Array | None = None  # between the bins
     centre: float = 0.0
     spread: float = 1.0
+    is_dose: bool = False  # whether its curves are to be smooth in its own units, and not in ranks
 
     @classmethod
     def of_levels(cls, name: str, codes: Array, levels: int) -> "Predictor":
@@ -93,7 +94,8 @@ class Predictor:
         A ridge on them is a smoothing spline, in which a far outlier is only a little way out.
         """
         shares = self.shares[:-1] / max(self.shares[:-1].sum(), 1e-300)
-        scores = ndtri((shares.cumsum() - shares / 2).clip(1e-6, 1 - 1e-6))
+        ranks = (shares.cumsum() - shares / 2).clip(1e-6, 1 - 1e-6)
+        scores = 2 * np.arcsinh(self.line[:-1] / 2) if self.is_dose else ndtri(ranks)
         places = (scores - scores[0]) / max(scores[-1] - scores[0], 1e-9) * 0.8 + 0.1
         speeds = np.arange(1, min(_MOST_WAVES, 2 * self.size) + 1)[:, None]
         waves = np.cos(np.pi * speeds * places) / speeds ** (

@@ -71,7 +71,7 @@ def headline(found: EffectEstimate) -> str:
         "compliers": f", among those whose {found.exposure[0]} is moved by "
         f"{listed(sorted(found.through), last='or')}",
     }[found.among]
-    if found.overlap and found.overlap.gaps:
+    if found.overlap and found.overlap.left_out:
         whom += ", in the rows that could have had either"
     directly = " directly" if found.effect == "direct" else ""
     doubt = (
@@ -92,7 +92,12 @@ def result_rows(found: EffectEstimate, most_doses: int | None = None) -> list[li
     ]
     for each in found.contrasts:
         pair = f", {each.level} against {found.levels[0]}" if found.contrasts[1:] else ""
-        rows.append([f"difference in {measure(found)}{pair}", *cells(each.difference, "+")])
+        rows.append(
+            [
+                f"difference in {found.outcome if pair else measure(found)}{pair}",
+                *cells(each.difference, "+"),
+            ]
+        )
         rows += [[f"ratio{pair}", *cells(each.ratio)]] if each.ratio else []
     doses = list(found.curve.items())
     if most_doses and len(doses) > most_doses:

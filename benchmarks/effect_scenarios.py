@@ -1,6 +1,4 @@
-"""Studies for the other methods and designs. Each gives a diagram, a frame, options and the
-truth.
-"""
+"""Studies for the other methods and designs. Each gives (diagram, frame, options, truth)."""
 
 import effect_data
 import numpy as np

@@ -109,6 +109,7 @@ FUNCTIONS = {
     "independence_test": (10, lambda i: dl.independence_test(i.table, "v0", "v1", ["v2", "v3"])),
     "check": (10, lambda i: dl.check(i.narrow, i.table)),
     "repairs": (10, lambda i: dl.repairs(i.wrong, i.table)),
+    "estimate": (10, lambda i: dl.estimate(i.narrow, i.table, *i.narrow.edges[0])),
     "discover": (10, lambda i: dl.discover(i.table)),
     "fit": (10, lambda i: dl.fit(i.narrow, i.table)),
     "sample": (10, lambda i: dl.sample(i.mixed, i.n)),
@@ -134,6 +135,7 @@ FUNCTIONS = {
 COMMANDS = {
     "check": (10, lambda i: [i.file("wrong.dagitty"), i.file("t.csv")]),
     "fit": (10, lambda i: [i.file("wrong.dagitty"), i.file("t.csv")]),
+    "estimate": (10, lambda i: [i.file("wrong.dagitty"), i.file("t.csv"), *i.wrong.edges[0]]),
     "discover": (10, lambda i: [i.file("t.csv")]),
     "sample": (10, lambda i: [i.file("mixed.model"), "-n", str(i.n)]),
     **dict.fromkeys(

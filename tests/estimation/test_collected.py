@@ -115,5 +115,76 @@ def test_a_covariates_own_jagged_effect_makes_no_clusters():
     found = dl.estimate(
         CONFOUNDED, {"z": codes**1.5, "x": x, "y": x + effect + random.normal(size=n)}
     )
-    assert found.notices == ()
+    assert "alike" not in str(found)
     assert_near(found, 1, 0.04)
+
+
+def test_outcomes_that_a_whole_arm_or_stratum_lacks_are_not_made_up():
+    random, n = np.random.default_rng(7), 3_000
+    z, x = random.choice(["old", "young"], n), random.binomial(1, 0.5, n)
+    y = x * np.where(z == "old", 5, 2) + random.normal(size=n)
+    with pytest.raises(dl.DataError, match="x = 1 has 0 rows"):
+        dl.estimate(CONFOUNDED, {"z": z, "x": x, "y": np.where(x, np.nan, y)})
+    found = dl.estimate(CONFOUNDED, {"z": z, "x": x, "y": np.where((z == "old") & x, np.nan, y)})
+    assert_near(found, 2, 0.06)
+    assert "no row with z = old and x = 1 has all its values" in found.notices[0]
+    assert found.overlap.left_out == np.sum(z == "old")
+    few = np.where(x & (random.random(n) > 0.01), np.nan, y)
+    error = dl.estimate(dl.parse_graph("x -> y"), {"x": x, "y": few}, "x", "y").standard_error
+    assert error == pytest.approx(
+        np.nanstd(few[x == 1]) / np.sum(few[x == 1] > -99) ** 0.5, rel=0.2
+    )
+
+
+def test_an_arm_with_no_event_or_few_rows_is_uncertain():
+    graph = dl.parse_graph("x -> y; x [exposure]; y [outcome]")
+    found = dl.estimate(graph, {"x": [1] * 50 + [0] * 950, "y": [0] * 50 + [1] * 19 + [0] * 931})
+    assert found.p_value > 0.3
+    assert found.means["1"].interval == pytest.approx((0, 3 / 50), abs=0.005)  # the rule of three
+    random, x = np.random.default_rng(8), np.arange(200) < 3
+    intervals = [
+        dl.estimate(graph, {"x": x, "y": random.normal(size=200)}).interval for _ in range(100)
+    ]
+    assert sum(low < 0 < high for low, high in intervals) >= 91
+    with pytest.raises(dl.DataError, match="has 1 cluster"):
+        dl.estimate(graph, schools(0) | {"x": np.arange(1_200) % 40 == 0}, cluster="school")
+
+
+def test_more_covariates_than_the_rows_bear_are_refused():
+    random, names = np.random.default_rng(9), [f"z{number}" for number in range(30)]
+    graph = dl.Graph([("x", "y"), *((name, end) for name in names for end in "xy")])
+    data = {name: random.normal(size=40) for name in (*names, "x", "y")}
+    with pytest.raises(dl.DataError, match="needs 75 rows"):
+        dl.estimate(graph, data, "x", "y")
+
+
+@pytest.mark.parametrize("cluster", [None, "z"])
+def test_a_confounder_coded_by_numbers_is_taken_as_categories(cluster):
+    random, n = np.random.default_rng(10), 3_000
+    school = random.integers(0, 100, n)
+    level = random.normal(size=100)[school]
+    x = level + random.normal(size=n)
+    found = dl.estimate(
+        CONFOUNDED,
+        {"z": school, "x": x, "y": 2 * x + 3 * level + random.normal(size=n)},
+        cluster=cluster,
+    )
+    assert_near(found, 2, 0.06)
+    assert "taken as 100 categories" in found.notices[0]
+
+
+def test_only_a_needed_column_must_be_there():
+    graph, data = CONFOUNDED.replace(edges=[*CONFOUNDED.edges, ("k", "y")]), schools(0)
+    assert "no column for k" in dl.estimate(graph, data, cluster=False).notices[0]
+    with pytest.raises(dl.UnknownNameError):
+        dl.estimate(graph, {name: data[name] for name in "xy"})
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [("placebo", "drug"), ("unexposed", "exposed"), ("non-smoker", "Smoker"), (False, True)],
+)
+def test_the_level_that_is_compared_with(levels):
+    x = np.arange(40) % 2
+    data = {"x": [levels[each] for each in x], "y": x + np.sin(np.arange(40)) / 9}
+    assert dl.estimate(dl.parse_graph("x -> y"), data, "x", "y").value == pytest.approx(1, abs=0.1)

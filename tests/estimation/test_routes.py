@@ -130,3 +130,50 @@ def test_an_effect_that_is_not_identified_gets_its_reason_and_bounds():
     with pytest.raises(dl.NotIdentifiedError) as raised:
         dl.estimate(dl.parse_graph("x -> y; x <-> y"), grants(), "x", "y")
     assert raised.value.bounds is None
+
+
+def test_an_instrument_within_hundreds_of_counties():
+    random, n = np.random.default_rng(7), 3_000
+    county, u = random.integers(0, 300, n), random.normal(size=n)
+    level = random.normal(size=300)[county]
+    z = level + random.normal(size=n)
+    data = {"s": [f"s{k}" for k in county], "z": z, "x": z + u, "y": 2 * (z + u) + u + 3 * level}
+    assert_near(
+        dl.estimate(INSTRUMENT.replace(edges=[*INSTRUMENT.edges, ("s", "z"), ("s", "y")]), data),
+        2,
+        0.03,
+    )
+
+
+def test_an_instrument_of_many_levels_or_with_no_trend():
+    random, n = np.random.default_rng(8), 4_000
+    judge, quarter, u = random.integers(0, 300, n), random.integers(1, 5, n), random.normal(size=n)
+    x = 0.5 * random.normal(size=300)[judge] + u
+    assert_near(
+        dl.estimate(INSTRUMENT, {"z": [f"j{k}" for k in judge], "x": x, "y": 2 * x + u}), 2, 0.05
+    )
+    x = np.isin(quarter, [2, 3]) + u
+    assert_near(dl.estimate(INSTRUMENT, {"z": quarter, "x": x, "y": 2 * x + u}), 2, 0.05)
+    assert dl.estimate(INSTRUMENT, {"z": quarter, "x": x, "y": 2 * x}).interval == pytest.approx(
+        (2, 2)
+    )
+
+
+def test_the_front_door_needs_its_mediator_to_vary():
+    random, graph = np.random.default_rng(9), dl.parse_graph("x -> m -> y; x <-> y")
+    y, taken = random.normal(size=500), random.binomial(1, 0.7, 500)
+    for x in (random.binomial(1, 0.5, 500), random.normal(size=500)):
+        with pytest.raises(dl.DataError, match="does not vary"):
+            dl.estimate(graph, {"x": x, "m": x, "y": y}, "x", "y")
+    data = {"x": x > 0, "m": (x > 0) * taken, "y": y}
+    with pytest.raises(dl.DataError, match="with m = 1 has x = "):
+        dl.estimate(graph, data, "x", "y")
+    assert "is extrapolated" in str(dl.estimate(graph, data, "x", "y", extrapolate=True))
+
+
+def test_an_exposure_that_acts_only_through_another_is_adjusted_for():
+    random, n = np.random.default_rng(10), 3_000
+    a = random.binomial(1, 0.5, n)
+    b = random.binomial(1, 0.3 + 0.4 * a)
+    data = {"a": a, "b": b, "y": 2 * b + a + random.normal(size=n)}
+    assert_near(dl.estimate(dl.parse_graph("a -> b -> y; a <-> y"), data, ["a", "b"], "y"), 2, 0.05)

@@ -7,6 +7,8 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import DaglensError, DataError, listed, quoted
+from daglens.estimation.diagnostics import overlap
+from daglens.estimation.diagnostics.few_rows import require_enough_rows, with_small_arms
 from daglens.estimation.methods import arms, doses
 from daglens.estimation.methods.exposures import Exposure
 from daglens.estimation.methods.findings import Findings
@@ -19,8 +21,6 @@ from daglens.estimation.sample import Sample, is_coded
 from daglens.estimation.scores import Score
 from daglens.identification.formulas.estimand import ADJUSTMENT, FRONT_DOOR, GENERAL
 from daglens.stats.learning.predictors import Predictor
-
-FEWEST_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +40,44 @@ class Analysis:
         return plan.variables.union(each.name for each in self.exposures)
 
     def findings(self, plan: Plan, with_curve: bool = False) -> Findings:
-        sample, needed = self.sample, self.needed(plan)
-        rows = sample.complete(needed)
-        if (count := sample.observations(rows & ~np.isnan(self.outcome))) < FEWEST_ROWS:
-            names = listed(map(quoted, sorted(needed | {self.outcome_name})))
-            raise DataError(
-                f"An estimate needs {FEWEST_ROWS} rows with values for all of {names}, and there "
-                f"are {count}."
+        usable = self.sample.complete(self.needed(plan)) & ~np.isnan(self.outcome)
+        require_enough_rows(self.sample, usable, plan, self.exposures, self.outcome_name)
+        gaps = [] if usable.all() else self._never_complete(plan, usable)
+        if gaps and not self.extrapolates:
+            if plan.method != ADJUSTMENT:
+                raise DataError(f"The data cannot give this effect: {gaps[0].text}")
+            kept = overlap.rows_left(self.sample, gaps)
+            found = (
+                self.on(kept)
+                ._with_missing_values(plan, with_curve)
+                .each(lambda score: score.among(kept))
             )
-        if rows.all():
+        else:
+            kept, found = np.ones(len(usable), bool), self._with_missing_values(plan, with_curve)
+        means = with_small_arms(
+            found.means, self.sample, usable & kept, self.exposures, self.outcome
+        )
+        return replace(
+            found, means=means, overlap=overlap.with_gaps(found.overlap, self.sample, kept, gaps)
+        )
+
+    def _never_complete(self, plan: Plan, usable: Array) -> list[overlap.Gap]:
+        """The kinds of row that no like row can stand for, as none has all its values."""
+        sample, first = self.sample, self.exposures[0]
+        names = [name for name in plan.variables if sample.complete([name]).all()]
+        arms = {
+            f" and {first.name} = {level}": sample.values[first.name] == code
+            for level, code in zip(first.levels, first.codes, strict=True)
+        }
+        return [
+            overlap.Gap(rows, f"no row with {kind}{arm} has all its values.")
+            for arm, among in (arms or {"": np.ones(len(sample), bool)}).items()
+            for rows, kind in overlap.kinds_without(sample, usable & among, names, among)
+        ]
+
+    def _with_missing_values(self, plan: Plan, with_curve: bool) -> Findings:
+        sample, needed = self.sample, self.needed(plan)
+        if (rows := sample.complete(needed)).all():
             return self._of_complete_rows(plan, with_curve)
         always = [name for name in needed | self.causes_of_outcome if sample.complete([name]).all()]
         inputs = sample.inputs(always).plus(Predictor.of_numbers(self.outcome_name, self.outcome))
@@ -69,7 +98,7 @@ class Analysis:
                 sample, plan.through, plan.adjusted_for, self._as_a_number(), outcome
             )
         if plan.method == FRONT_DOOR:
-            return by_front_door(sample, first, plan.through, outcome)
+            return by_front_door(sample, first, plan.through, outcome, self.extrapolates)
         if plan.method == ADJUSTMENT and len(self.exposures) == 1:
             if first.levels:
                 return arms.by_adjustment(
@@ -123,7 +152,7 @@ class Analysis:
         )
         centred = places - np.average(places, weights=shares)
         factors = shares * centred / (shares @ centred**2)
-        return Score(
-            float(factors @ [mean.value for mean in found.means]),
-            factors @ [mean.parts for mean in found.means],
+        first, *rest = (
+            mean * float(factor) for mean, factor in zip(found.means, factors, strict=True)
         )
+        return sum(rest, first)

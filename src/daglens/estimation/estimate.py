@@ -26,6 +26,7 @@ from daglens.identification.effect import TOTAL, Effect
 from daglens.identification.formulas.estimand import ADJUSTMENT
 from daglens.identification.identify import identify
 from daglens.stats.independence.statements import Progress
+from daglens.stats.learning.folds import require_learner
 from daglens.tables.options import DesignColumns, ReadOptions, TableOptions, Types
 
 
@@ -137,10 +138,8 @@ def estimate(
     require_choice("among", among, ["all", "exposed"])
     require_whole("seed", seed)
     asked = _asked(g, exposure, outcome, given, effect, by)
-    if learner is not None and not all(
-        callable(getattr(learner, name, None)) for name in ("fit", "predict")
-    ):
-        raise DaglensError("learner must have the methods fit and predict, as scikit-learn's do.")
+    if learner is not None:
+        require_learner(learner)
     design = DesignColumns(cluster, strata, weights, time)
     options = TableOptions(
         counts,

@@ -4,7 +4,7 @@ Each is doubly robust: right if either the chance of having a value, or its mean
 Both assume that what is missing is so at random, given the columns that they are told of.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,28 +16,39 @@ from daglens.stats.learning.predictors import Inputs
 
 
 def least_chance(rows: float, typical: float) -> float:
-    """The floor under a chance that is divided by. It sinks as the rows grow, and so does its
-    bias.
-    """
+    """The floor under a chance that is divided by. It sinks as the rows grow, as must its bias."""
     return min(0.1, 4 / rows**0.5) * min(1, 2 * typical)
 
 
 def chances_of_having(
-    inputs: Inputs, present: Array, like: Fit | None = None, learner: Any = None
+    inputs: Inputs,
+    present: Array,
+    like: Fit | None = None,
+    learner: Any = None,
+    arms: Array | None = None,
 ) -> Array:
+    """Scaled so that in each of any `arms`, the rows that have a value stand for just that arm."""
     chances = learn(inputs, present, like=like, learner=learner).predict([{}])[0]
-    floor = least_chance(inputs.weights.sum(), float(np.average(present, weights=inputs.weights)))
-    return np.asarray(np.maximum(chances, floor / 2))
+    arms, weights = np.zeros(len(inputs), int) if arms is None else arms, inputs.weights
+    sizes = np.maximum(np.bincount(arms, weights), 1e-300)
+    floors = [
+        least_chance(weights.sum(), share) / 2
+        for share in np.bincount(arms, weights * present) / sizes
+    ]
+    chances = chances.clip(np.take(floors, arms), 1)
+    return np.asarray(chances * (np.bincount(arms, weights * present / chances) / sizes)[arms])
 
 
 def filled(inputs: Inputs, values: Array, exposure: str | None, learner: Any = None) -> Array:
     """A stand-in for each row's value, which has the same mean given the columns of `inputs`."""
     present = ~np.isnan(values)
     fit = learn(inputs, values, known=present, exposure=exposure, learner=learner)
-    expected = fit.predict([{}])[0]
+    expected, setting = fit.predict([{}])[0], inputs.predictors.get(exposure or "")
+    arms = setting.codes if setting and not setting.is_numeric else None
     return np.asarray(
         expected
-        + np.where(present, values - expected, 0) / chances_of_having(inputs, present, fit, learner)
+        + np.where(present, values - expected, 0)
+        / chances_of_having(inputs, present, fit, learner, arms)
     )
 
 
@@ -66,4 +77,8 @@ class CompleteRows:
         influence = spread * self.chances / shares
         expected = learn(self.inputs, influence, known=self.rows, with_trees=False).predict([{}])[0]
         gained = shares * expected * (1 - self.rows / self.chances)
-        return Score(score.value + float(gained.sum()), spread + gained - shares * gained.sum())
+        return replace(
+            score,
+            value=score.value + float(gained.sum()),
+            parts=spread + gained - shares * gained.sum(),
+        )

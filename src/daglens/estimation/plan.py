@@ -17,6 +17,7 @@ from daglens.identification.formulas.estimand import (
     NO_EFFECT,
     Estimand,
 )
+from daglens.identification.formulas.explanation import reason_for
 from daglens.identification.identify import identify
 from daglens.identification.instruments import instruments
 from daglens.identification.recovery import MEANINGS
@@ -64,7 +65,9 @@ def plan_for(
             return _without_gaps(g, asked, best, lacking)
         return adjusting(g, asked, best, "is the diagram's optimal one")
     why = f"No adjustment set gives the effect. {sets.reason}"
-    if asked.include or not isinstance(g, Graph):
+    if asked.include:
+        raise DaglensError(f"An effect by a covariate needs a valid set that has it. {why}")
+    if not isinstance(g, Graph):
         raise NotIdentifiedError(why)
     found = identify(g, x, y, g.selected) if asked.effect == TOTAL else None
     estimand = found.estimand if found else None
@@ -137,14 +140,14 @@ def _by_formula(estimand: Estimand, g: Graph) -> Plan:
     x, y = estimand.question[:2]
     if estimand.method == NO_EFFECT:
         raise DaglensError(
-            f"{estimand.reason} By the diagram the effect is zero, and there is nothing to "
+            f"{reason_for(estimand)} By the diagram the effect is zero, and there is nothing to "
             "estimate."
         )
     notes = ("This is the effect in the selected rows; the population's may differ.",) * bool(
         g.selected
     )
     if estimand.method == ADJUSTMENT or estimand.stages:
-        moving = [name for name in g.topological_order() if name in x & estimand.variables]
+        moving = [name for name in g.topological_order() if name in estimand.moving]
         stages = estimand.stages or tuple(
             (name, frozenset() if at else estimand.adjusted_for) for at, name in enumerate(moving)
         )
@@ -153,13 +156,13 @@ def _by_formula(estimand: Estimand, g: Graph) -> Plan:
             estimand.adjusted_for,
             frozenset(),
             stages,
-            estimand.reason,
+            reason_for(estimand),
             notes,
             estimand,
         )
     method = FRONT_DOOR if estimand.method == FRONT_DOOR and len(x) == 1 else GENERAL
     return Plan(
-        method, frozenset(), estimand.variables - x - y, (), estimand.reason, notes, estimand
+        method, frozenset(), estimand.variables - x - y, (), reason_for(estimand), notes, estimand
     )
 
 

@@ -11,9 +11,9 @@ from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
 from daglens.stats.learning.predictors import LEARNING_ROWS, Inputs, Predictor
 from daglens.stats.learning.terms import MOST_INDICATORS, Term, matrix, plain_shapes
-from daglens.stats.regression.anova import one_way
+from daglens.stats.regression.anova import has_no_order, one_way
 from daglens.tables.design import SampleDesign
-from daglens.tables.options import ORDINAL
+from daglens.tables.options import CATEGORICAL, ORDINAL
 from daglens.tables.table import Column, Table
 
 _MOST_EXPANDED = (
@@ -33,6 +33,7 @@ class Sample:
     origins: Array  # each row's place in the table
     seed: int = 0
     learner: Any = None
+    notices: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, table: Table, seed: int, learner: Any) -> "Sample":
@@ -83,6 +84,27 @@ class Sample:
             design=self.design.take(rows),
             origins=self.origins[rows],
         )
+
+    def with_codes_as_levels(self, names: Iterable[str], outcome: Array) -> "Sample":
+        """Numbers that only label groups, as a school's does, become categories."""
+        columns, values, notices = dict(self.columns), dict(self.values), list(self.notices)
+        for name in sorted(n for n in names if not columns[n].categorical):
+            present = ~np.isnan(values[name])
+            is_cluster = name == self.design.columns.cluster
+            if is_cluster or has_no_order(values[name][:LEARNING_ROWS], outcome[:LEARNING_ROWS]):
+                seen, codes = np.unique(values[name], return_inverse=True)
+                levels = tuple(f"{value:.15g}" for value in seen[~np.isnan(seen)].tolist())
+                columns[name] = replace(
+                    columns[name], type=CATEGORICAL, levels=levels, ordered=False
+                )
+                values[name] = np.where(present, codes, np.nan)
+                why = (
+                    "it names the clusters"
+                    if is_cluster
+                    else "the outcome jumps from each of its values to the next"
+                )
+                notices.append(f"{name} is taken as {len(levels):,} categories, since {why}.")
+        return replace(self, columns=columns, values=values, notices=tuple(notices))
 
     def observations(self, rows: Array | slice = slice(None)) -> int:
         return int((np.ones(len(self)) if self.counts is None else self.counts)[rows].sum())
@@ -207,9 +229,7 @@ def _keys(columns: list[Array]) -> Array:
 
 
 def _order(keys: Array) -> Array:
-    """Like rows would lie together, and the first be no fair sample, so each copy gets its own
-    key.
-    """
+    """Each copy of a row gets a key of its own, so that the first rows are a fair sample."""
     order = np.argsort(keys)
     copies = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return np.asarray(order[np.argsort(_mixed(keys[order] + copies.astype(np.uint64)))])

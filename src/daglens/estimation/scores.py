@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc, stdtrit
@@ -27,6 +27,10 @@ class Score:
 
     value: float
     parts: Array
+    unseen: float = (
+        0.0  # variance that the rows cannot show: that of events too rare to have occurred
+    )
+    df: float = math.inf  # if one small group decides the error, what that group leaves
 
     @classmethod
     def mean(cls, values: Array, shares: Array) -> "Score":
@@ -34,22 +38,27 @@ class Score:
         return cls(value, (values - value) * shares)
 
     def __add__(self, other: "Score") -> "Score":
-        return Score(self.value + other.value, self.parts + other.parts)
+        return Score(
+            self.value + other.value,
+            self.parts + other.parts,
+            self.unseen + other.unseen,
+            min(self.df, other.df),
+        )
 
     def __sub__(self, other: "Score") -> "Score":
         return self + other * -1
 
     def __mul__(self, factor: float) -> "Score":
-        return Score(self.value * factor, self.parts * factor)
+        return Score(self.value * factor, self.parts * factor, self.unseen * factor**2, self.df)
 
     def log(self) -> "Score":
-        return Score(math.log(self.value), self.parts / self.value)
+        return replace(self * (1 / self.value), value=math.log(self.value))
 
     def among(self, rows: Array) -> "Score":
         """From an estimate on the masked `rows` to one on all, of which the others play no part."""
         parts = np.zeros(len(rows))
         parts[rows] = self.parts
-        return Score(self.value, parts)
+        return replace(self, parts=parts)
 
 
 def covariance(scores: Sequence[Score], sample: Sample) -> Variance:
@@ -57,8 +66,11 @@ def covariance(scores: Sequence[Score], sample: Sample) -> Variance:
     parts = np.array([score.parts for score in scores])
     if sample.counts is not None and sample.design.clusters is None and sample.design.times is None:
         parts = parts / np.sqrt(sample.counts)
-        return Variance(parts @ parts.T, sample.observations() - 1)
-    return max(variances(parts, sample.design), key=lambda each: each.matrix.trace())
+        found = Variance(parts @ parts.T, sample.observations() - 1)
+    else:
+        found = max(variances(parts, sample.design), key=lambda each: each.matrix.trace())
+    unseen = np.diag([score.unseen for score in scores])
+    return Variance(found.matrix + unseen, min(found.df, *(score.df for score in scores)))
 
 
 def quantity(score: Score, sample: Sample) -> Quantity:

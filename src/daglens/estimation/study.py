@@ -1,6 +1,7 @@
 """One question about one table: which plan its columns allow, and the rows that the plan needs."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.errors import DataError, listed, quoted
+from daglens.errors import DaglensError, DataError, UnknownNameError, listed, quoted
 from daglens.estimation.analysis import Analysis
-from daglens.estimation.methods.exposures import Exposure, outcome_of
+from daglens.estimation.methods.exposures import exposures_of, outcome_of
 from daglens.estimation.plan import INSTRUMENT, Asked, Plan, plan_for
 from daglens.estimation.sample import Sample, first_of, plain_design
 from daglens.graphs.classes.graph_class import AnyGraph
+from daglens.graphs.graph import Graph
 from daglens.stats.design.groupings import TIME, possible_groupings, strongest
 from daglens.stats.regression.glm import solved
 from daglens.tables.load import LATENT_ADVICE, load_table, variables_with_columns
@@ -64,13 +66,34 @@ class Study:
 
     def planned(self) -> tuple[Plan, Table]:
         """What is read can change the plan: a column may have gaps, or numbers for categories."""
-        plan = plan_for(self.graph, self.asked)
-        table = self.table(plan.variables)
-        if (better := self.plan_on(self.graph, self.asked, table)) != plan:
+        g, plan = self.graph, plan_for(self.graph, self.asked)
+        try:
+            table = self.table(plan.variables)
+        except UnknownNameError:
+            if not (found := self._without_absent_columns(plan)):
+                raise
+            g, plan = found
+            table = self.table(plan.variables)
+        if (better := self.plan_on(g, self.asked, table)) != plan:
             plan, table = better, self.table(better.variables)
         if further := self.causes_of_outcome(table) - table.columns.keys():
             table = self.table(plan.variables | further)
+        if absent := sorted(g.latent - self.graph.latent):
+            note = f"The table has no column for {listed(absent)}, and the effect needs none."
+            plan = replace(plan, notes=(*plan.notes, note))
         return plan, table
+
+    def _without_absent_columns(self, plan: Plan) -> tuple[Graph, Plan] | None:
+        """Only if the same method still works: a misspelt name must not change that."""
+        g, absent = self.graph, set(self.graph.observed) - self.available
+        if not isinstance(g, Graph) or absent & (
+            self.asked.exposure | self.asked.outcome | self.asked.include
+        ):
+            return None
+        with suppress(DaglensError):
+            other = plan_for(g := g.replace(latent=g.latent | absent), self.asked)
+            return (g, other) if other.method == plan.method else None
+        return None
 
     def causes_of_outcome(self, table: Table) -> frozenset[str]:
         """If it is missing in some rows, all its measured causes may tell why, and what it was."""
@@ -87,9 +110,11 @@ class Study:
             if column.missing == 1 or (column.identifier and column.categorical):
                 raise DataError(f"{column.flaw(as_condition=True)}.")
         sample = Sample.of(table, self.seed, self.learner)
-        exposures = [
-            Exposure.of(sample, name, self.reference) for name in sorted(self.asked.exposure)
-        ]
+        outcome = outcome_of(sample, y, self.event)[0]
+        sample = sample.with_codes_as_levels(
+            table.columns.keys() - self.asked.exposure - {y} - plan.through, outcome
+        )
+        exposures = exposures_of(sample, sorted(self.asked.exposure), self.reference)
         causes = frozenset(
             n for n in self.causes_of_outcome(table) if not table.columns[n].flaw(False)
         )
@@ -97,7 +122,7 @@ class Study:
             sample,
             exposures,
             y,
-            outcome_of(sample, y, self.event)[0],
+            outcome,
             self.among_exposed,
             self.extrapolates,
             causes,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -42,7 +43,8 @@ def summarise(
         notices += _about_instruments(strength, interval)
         effect = Quantity(effect.value, effect.standard_error, interval or effect.interval)
     levels = _levels(analysis)
-    has_ratio = np.nanmin(analysis.outcome) >= 0
+    event = outcome_of(sample, analysis.outcome_name, study.event)[1]
+    has_ratio = np.nanmin(analysis.outcome) >= 0 and not sample.columns[analysis.outcome_name].dates
     contrasts = tuple(
         Contrast(
             level,
@@ -68,7 +70,7 @@ def summarise(
         p_value=p_value(found.reduced_form or [score], sample),
         exposure=tuple(each.name for each in analysis.exposures),
         outcome=analysis.outcome_name,
-        event=outcome_of(sample, analysis.outcome_name, study.event)[1],
+        event=event,
         levels=levels,
         per_unit=analysis.is_per_unit,
         effect=study.asked.effect,
@@ -82,7 +84,8 @@ def summarise(
         adjusted_for=plan.adjusted_for,
         through=plan.through,
         means={
-            level: quantity(mean, sample) for level, mean in zip(levels, found.means, strict=False)
+            level: _within(quantity(mean, sample), event is not None)
+            for level, mean in zip(levels, found.means, strict=False)
         },
         contrasts=contrasts,
         curve={dose: quantity(mean, sample) for dose, mean in found.curve},
@@ -96,10 +99,15 @@ def summarise(
         design=table.design.columns,
         learner=None if study.learner is None else type(study.learner).__name__,
         assumptions=assumptions,
-        notices=(*assumptions, *notices, *plan.notes, *table.notices),
+        notices=(*assumptions, *notices, *plan.notes, *sample.notices, *table.notices),
         graph=study.graph,
         _examine=partial(examine, effect),
     )
+
+
+def _within(found: Quantity, is_a_chance: bool) -> Quantity:
+    low, high = np.clip(found.interval, 0, 1).tolist()
+    return replace(found, interval=(low, high)) if is_a_chance else found
 
 
 def _levels(analysis: Analysis) -> tuple[str, ...]:

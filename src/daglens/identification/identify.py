@@ -12,6 +12,7 @@ from daglens.graphs.latent_projection import latent_projection
 from daglens.graphs.separation.d_separation import checked_sets
 from daglens.identification.effect import marked_ends
 from daglens.identification.formulas.estimand import Estimand, Question
+from daglens.identification.formulas.explanation import reason_for, steps_of
 from daglens.identification.formulas.printing import LATEX, TEXT, Notation, Printer
 from daglens.identification.routes.districts import Decomposition
 from daglens.identification.routes.hedge import Hedge, hedge_of
@@ -92,13 +93,14 @@ class Identification(Displayable):
     @property
     def steps(self) -> tuple[str, ...]:
         """How the formula comes about, in words."""
-        return self.estimand.steps if self.estimand else ()
+        return steps_of(self.estimand) if self.estimand else ()
 
     @property
     def reason(self) -> str:
         """Why the effect is identified, or why not."""
-        found = self.estimand or self.hedge
-        return found.reason if found else str(self._answer)
+        if self.estimand:
+            return reason_for(self.estimand)
+        return self.hedge.reason if self.hedge else str(self._answer)
 
     @property
     def remedies(self) -> tuple[str, ...]:

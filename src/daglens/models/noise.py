@@ -35,6 +35,12 @@ def draw(noise: str, predicted: Array, sd: float, random: np.random.Generator) -
     return np.asarray(random.gamma(random.poisson(2 * root / dispersion), dispersion * root / 2))
 
 
+def can_give(noise: str, value: float) -> bool:
+    if noise == COUNT:
+        return value >= 0 and value % 1 == 0
+    return noise == NORMAL or value > 0 or (noise == NOT_NEGATIVE and value == 0)
+
+
 def log_density(noise: str, predicted: Array, sd: float, value: Array | float) -> Array:
     """For noise that is not normal. `predicted` is the logarithm of the mean."""
     from scipy.special import gammaln, ive

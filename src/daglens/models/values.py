@@ -30,6 +30,7 @@ RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 RELATION_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _YES = ("1", "yes", "true", "present")
+_COMPARED_WITH = ("control", "placebo", "sham", "unexposed", "untreated", "none", "before")
 _NUMERAL = re.compile(
     r"[-+]?((\d{1,300}\.?\d{0,300}|\.\d{1,300})([eE][-+]?\d{1,3})?|\d{1,300}/0*[1-9]\d{0,300})"
 )
@@ -157,6 +158,7 @@ def find_state(states: Sequence[Value], value: object) -> Value | None:
         lambda state: str(state) == text,
         lambda state: number is not None and as_number(state) == number,
         lambda state: str(state).casefold() == text.casefold(),
+        lambda state: {"false": 0, "true": 1}.get(str(state).casefold(), "") == number,
     ):
         if len(found := list(filter(matches, states))) == 1:
             return found[0]
@@ -172,6 +174,10 @@ def yes_state(states: Sequence[Value]) -> Value | None:
 
 def later_level(states: Sequence[Value]) -> Value:
     """Of two levels, the one that is compared with the other: yes against no, 1 against 0."""
+    words = [str(state).casefold() for state in states]
+    for state, own, other in zip(states, words, reversed(words), strict=True):
+        if other in _COMPARED_WITH or re.fullmatch(rf"(un|non|not?)[ _-]?{re.escape(own)}", other):
+            return state
     found = yes_state(states)
     return states[-1] if found is None else found
 

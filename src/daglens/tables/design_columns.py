@@ -111,7 +111,7 @@ def _clustering_notices(columns: DesignColumns, cluster_strata: Array) -> list[s
         names = listed(quoted(name) for name in (columns.cluster, columns.strata) if name)
         within = f" in {counted(len(sizes), 'stratum', 'strata')}" if columns.strata else ""
         raise DataError(
-            f"Too few clusters to test: by {names} there are {len(cluster_strata):,}{within}, and "
+            f"Too few clusters: by {names} there are {len(cluster_strata):,}{within}, and "
             f"at least {len(sizes) + LEAST_DESIGN_DF:,} are needed. With so few groups, put the "
             "group in the diagram as a variable."
         )

@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 
 import daglens as dl
@@ -81,3 +82,16 @@ def test_no_promise_of_the_bounds_is_broken_by_an_exact_answer():
                 assert dl.probability(model, {"z": value}) > 0, model.text
                 promised += 1
     assert promised > 10
+
+
+@pytest.mark.parametrize(("name", "possible", "impossible"), [("cost", 2, -1), ("visits", 3, -2)])
+def test_a_value_outside_a_fitted_range_is_impossible(name, possible, impossible):
+    random = np.random.default_rng(0)
+    cost = random.lognormal(size=2_000)
+    visits = random.poisson(3 * np.exp(np.minimum(cost, 3) / 2))
+    data = {"cost": cost, "visits": visits, "y": visits + cost + random.normal(size=2_000)}
+    model = dl.fit(dl.parse_graph("cost -> visits -> y <- cost"), data)
+    given = {"cost": 2, "visits": 3}
+    assert dl.expectation(model, "y", given | {name: possible}) == pytest.approx(5, abs=0.3)
+    with pytest.raises(dl.ImpossibleEvidenceError):
+        dl.expectation(model, "y", given | {name: impossible})

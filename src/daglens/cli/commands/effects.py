@@ -188,7 +188,8 @@ def _numbers(found: "dl.Identification", data: str, reading: dict[str, Any]) -> 
 
     if found.estimand:
         return {"values": interventions(found.estimand, data, reading.pop("counts"), reading)}
-    return {"bounds": found.bounds(data, **reading)}
+    is_simple = len(found.exposure | found.outcome | found.given) == 2 and not found.graph.selected
+    return {"bounds": found.bounds(data, **reading)} if is_simple else {}
 
 
 COMMANDS: list[Callable[..., None]] = [estimate, identify]

@@ -181,10 +181,11 @@ def equivalents(
             raise DaglensError(
                 "With hidden variables, the equivalent diagrams are endless and cannot be listed."
             )
+        pag = dl.to_pag(g.replace(selected=()) if population else g)
         if not as_json:
             print("# Diagrams with this PAG imply the same about the observed variables.")
             print("# An end marked @ is a tail in some of them, and an arrowhead in others.")
-        show(dl.to_pag(g.replace(selected=()) if population else g), as_json)
+        show(pag, as_json)
         return
     found = dl.equivalence_class(g, population=population)
     members = [member.edges for member in islice(found, limit if list_members else 0)]

@@ -50,6 +50,9 @@ class Bounds(Displayable):
     instrument: Instrument | None
     notices: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Bounds: {self.lower:+.4f} to {self.upper:+.4f}>"
+
 
 def bounds(
     asked: Identification, data: Any, counts: str | None, reading: Mapping[str, Any]

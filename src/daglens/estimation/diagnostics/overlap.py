@@ -4,8 +4,8 @@ A *gap* is a kind of row that never had some level. Chance leaves a few such row
 any strong cause, so a gap must be one where many more were to be expected.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -58,40 +58,40 @@ def gaps_by_column(
     needed: Iterable[int],
     covariates: Iterable[str],
 ) -> list[Gap]:
-    gaps = []
-    for level in needed:
-        had, never = arms == level, f"{exposure} = {levels[level]}"
-        worth = _worth(sample, had)
-        for name in sorted(covariates) if had.any() else ():
-            column, values = sample.columns[name], sample.values[name]
-            if column.categorical:
-                codes = sample.codes(name)
-                sizes, having = np.bincount(codes, worth), np.bincount(codes, worth * had)
-                is_gap = (having == 0) & (
-                    sizes * having.sum() / sizes.sum() >= _EXPECTED_IN_A_LEVEL
-                )
-                found = [
-                    (codes == code, f"{name} = {column.levels[code]}")
-                    for code in np.flatnonzero(is_gap)
-                ]
-            else:
-                ends = [
-                    (sign, word)
-                    for sign, word in ((1, "below"), (-1, "above"))
-                    if _starts_with_a_gap(sign * values, had, worth)
-                ]
-                edges = {sign: (sign * values[had]).min() for sign, _ in ends}
-                found = [
-                    (sign * values < edges[sign], f"{name} {word} {sign * edges[sign]:.4g}")
-                    for sign, word in ends
-                ]
-            gaps += [
-                Gap(
-                    rows, f"none of the {sample.observations(rows):,} rows with {kind} has {never}."
-                )
-                for rows, kind in found
-            ]
-    return gaps
+    return [
+        Gap(
+            rows,
+            f"none of the {sample.observations(rows):,} rows with {kind} has {exposure} = "
+            f"{levels[level]}.",
+        )
+        for level in needed
+        for rows, kind in kinds_without(sample, arms == level, covariates)
+    ]
+
+
+def kinds_without(
+    sample: Sample, had: Array, covariates: Iterable[str], among: Array | bool = True
+) -> Iterator[tuple[Array, str]]:
+    """The levels and ranges of covariates in which none `had` something, each with its words.
+
+    Only the rows `among` some are judged, but a kind's mask has all its rows.
+    """
+    worth = _worth(sample, had) * among
+    for name in sorted(covariates) if had.any() else ():
+        column, values = sample.columns[name], sample.values[name]
+        if column.categorical:
+            codes = sample.codes(name)
+            sizes, having = np.bincount(codes, worth), np.bincount(codes, worth * had)
+            is_gap = (having == 0) & (sizes * having.sum() / sizes.sum() >= _EXPECTED_IN_A_LEVEL)
+            yield from (
+                (codes == code, f"{name} = {column.levels[code]}")
+                for code in np.flatnonzero(is_gap)
+            )
+            continue
+        for sign, word in ((1, "below"), (-1, "above")):
+            if _starts_with_a_gap(sign * values, had, worth):
+                edge = (sign * values[had]).min()
+                yield sign * values < edge, f"{name} {word} {sign * edge:.4g}"
 
 
 def gaps_by_chance(
@@ -106,14 +106,15 @@ def gaps_by_chance(
     gaps = []
     for level in needed:
         own, worth = chances[level], _worth(sample, had[level])
-        expected = worth[own == 0].sum() * (worth @ had[level]) / worth.sum()
+        is_nil = (own == 0) & (own < own[had[level]].min())
+        expected = worth[is_nil].sum() * (worth @ had[level]) / worth.sum()
         if expected >= _EXPECTED_IN_A_LEVEL or _starts_with_a_gap(own, had[level], worth):
             rows = own <= _end_of_gap(own, had[level], worth)
             count = sample.observations(rows & had[level])
             text = (
-                f"{f'only {count:,}' if count else 'none'} of the {sample.observations(rows):,} "
-                f"rows that the covariates make least likely to {'have' if count > 1 else 'has'} "
-                f"{exposure} = {levels[level]}."
+                f"of the {sample.observations(rows):,} rows in which the covariates make "
+                f"{exposure} = {levels[level]} least likely, "
+                f"{f'only {count:,}' if count else 'none'} had it."
             )
             gaps.append(Gap(rows, text))
     return gaps
@@ -178,6 +179,21 @@ def summary(
         left_out_rows=tuple(np.setdiff1d(whole.origins, used.origins[counted]).tolist())
         if gaps
         else (),
+    )
+
+
+def with_gaps(
+    found: Overlap | None, sample: Sample, kept: Array, gaps: Sequence[Gap]
+) -> Overlap | None:
+    """With further gaps, for which all but the `kept` rows were left out."""
+    if not gaps:
+        return found
+    found = found or Overlap()
+    return replace(
+        found,
+        gaps=(*(gap.text for gap in gaps), *found.gaps),
+        left_out=found.left_out + sample.observations(~kept),
+        left_out_rows=tuple(sorted({*found.left_out_rows, *sample.origins[~kept].tolist()})),
     )
 
 

@@ -138,9 +138,7 @@ def _under(
     past: frozenset[str],
     outcome: Array,
 ) -> Array:
-    """For rows that have kept to the plan so far: a stand-in for their outcome, had they gone
-    on.
-    """
+    """For rows that kept to the plan so far: a stand-in for their outcome, had they gone on."""
     if not stages:
         return outcome
     (exposure, covariates), level = stages[0], plan[0]

@@ -1,5 +1,6 @@
 """How an exposure is set, and how an outcome is counted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,6 +67,14 @@ class Exposure:
         if self.levels:
             return Predictor.of_levels(self.name, self.arms(sample), len(self.levels))
         return replace(Predictor.of_numbers(self.name, sample.numbers(self.name)), is_dose=True)
+
+
+def exposures_of(sample: Sample, names: Sequence[str], reference: object) -> list[Exposure]:
+    """Of several exposures, `reference` is for those that have such a level."""
+    having = [
+        n for n in names if find_state(sample.columns[n].levels, reference) is not None
+    ] or names
+    return [Exposure.of(sample, name, reference if name in having else None) for name in names]
 
 
 def outcome_of(sample: Sample, name: str, event: object = None) -> tuple[Array, str | None]:

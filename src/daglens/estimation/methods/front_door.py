@@ -6,6 +6,8 @@ For an exposure that has levels, this is the efficient estimator of Fulcher et a
 import numpy as np
 
 from daglens._util.arrays import Array
+from daglens.errors import DataError
+from daglens.estimation.diagnostics import overlap
 from daglens.estimation.methods.arms import ArmFits
 from daglens.estimation.methods.doses import DoseFits
 from daglens.estimation.methods.exposures import Exposure
@@ -14,15 +16,46 @@ from daglens.estimation.sample import Sample
 from daglens.estimation.scores import Score
 from daglens.stats.learning.learner import learn
 
+_LEAST_LEFT = 1e-3  # of a mediator's variance
 _NODES = 7  # quantiles that stand for the exposure's distribution
 
 
 def by_front_door(
-    sample: Sample, exposure: Exposure, mediators: frozenset[str], outcome: Array
+    sample: Sample,
+    exposure: Exposure,
+    mediators: frozenset[str],
+    outcome: Array,
+    extrapolates: bool,
 ) -> Findings:
-    if exposure.levels:
-        return Findings(_means(sample, exposure, mediators, outcome))
-    return Findings(slope=_slope(sample, exposure, mediators, outcome))
+    """The outcome must be seen at each value of the mediators under each exposure."""
+    _require_variation(sample, exposure, mediators)
+    if not exposure.levels:
+        return Findings(slope=_slope(sample, exposure, mediators, outcome))
+    levels = range(len(exposure.levels))
+    gaps = overlap.gaps_by_column(
+        sample, exposure.name, exposure.levels, exposure.arms(sample), levels, mediators
+    )
+    if gaps and not extrapolates:
+        raise DataError(
+            f"The data cannot give this effect by the front door: {gaps[0].text} --extrapolate "
+            "(extrapolate=True) leaves such rows to the outcome's model."
+        )
+    return Findings(
+        _means(sample, exposure, mediators, outcome),
+        overlap=overlap.with_gaps(None, sample, np.ones(len(sample), bool), gaps),
+    )
+
+
+def _require_variation(sample: Sample, exposure: Exposure, mediators: frozenset[str]) -> None:
+    inputs = sample.inputs([]).plus(exposure.predictor(sample))
+    for name in sorted(mediators):
+        values = sample.values[name]
+        left = values - learn(inputs, values, with_trees=False).predict([{}])[0]
+        if left.var() < _LEAST_LEFT * values.var():
+            raise DataError(
+                f"{name} does not vary once {exposure.name} is known, so its own effect cannot be "
+                "seen."
+            )
 
 
 def _means(

@@ -5,22 +5,26 @@ with the instruments (Anderson and Rubin 1949).
 """
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 from scipy.special import fdtrc, fdtri
 
 from daglens._util.arrays import Array
-from daglens.errors import DataError, listed
+from daglens.errors import DataError, LimitError, listed
 from daglens.estimation.methods.findings import Findings
 from daglens.estimation.sample import Sample, plain_design
 from daglens.estimation.scores import LEVEL, Score, covariance
+from daglens.stats.design.variance import totals
 from daglens.stats.learning.learner import learn_smooth
 from daglens.stats.learning.predictors import Inputs
-from daglens.stats.learning.terms import matrix
+from daglens.stats.learning.terms import MOST_INDICATORS, matrix
 from daglens.stats.regression.glm import solved
 
 _ALL = slice(None)
-_MOST_CURVED, _WAVES = 5, 6
+_MOST_CURVED, _WAVES, _SWEEPS = 5, 6, 50
+_MOST_INSTRUMENTS = 10  # more would fit the exposure's noise, and its confounding with it
+_MOST_CELLS = 100_000_000
 _MATTERS = 0.001  # the level at which products of categories must show in the outcome
 
 
@@ -31,27 +35,67 @@ def by_instruments(
     exposure: Array,
     outcome: Array,
 ) -> Findings:
-    inputs, shares = sample.inputs(covariates), sample.shares
-    raw = plain_design(sample.inputs(instruments), _ALL)[0]
+    shares, vast = (
+        sample.shares,
+        {n for n in covariates if len(sample.columns[n].levels) > MOST_INDICATORS},
+    )
+    inputs = sample.inputs(covariates - vast)
+    raw = np.vstack([_functions_of(sample, name) for name in sorted(instruments)])
     controls = np.vstack([np.ones(len(sample)), plain_design(inputs, _ALL)[0]])
     controls = np.vstack([controls, _curves_that_matter(inputs, controls, raw, outcome)])
-    left = _residuals(np.vstack([exposure, outcome, raw]), controls, shares)
+    values, controls = (
+        _within_levels(each, sample, vast)
+        for each in (np.vstack([exposure, outcome, raw]), controls)
+    )
+    left = _residuals(values, controls, shares)
+    used = len(controls) + sum(len(np.unique(sample.values[name])) - 1 for name in vast)
     strengths, directions = np.linalg.eigh((left[2:] * shares) @ left[2:].T)
     if not (kept := strengths > 1e-9).any():
         given = f" once {listed(sorted(covariates))} is known" if covariates else ""
         raise DataError(f"The instrument {listed(sorted(instruments))} does not vary{given}.")
     signs = np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(strengths))])
     own = (directions * signs / np.sqrt(strengths.clip(1e-9))).T[kept] @ left[2:]
+    if len(own) > _MOST_INSTRUMENTS:
+        own = _residuals(
+            _within_levels(_jackknifed(own, left[0], sample), sample, vast), controls, shares
+        )
+        own /= np.sqrt(own**2 @ shares)
     slopes = (left[:2] * shares) @ own.T
     errors = left[:2] - slopes @ own
-    errors *= math.sqrt(
-        sample.observations() / max(sample.observations() - len(controls) - len(own), 1)
-    )
+    errors *= math.sqrt(sample.observations() / max(sample.observations() - used - len(own), 1))
     first, reduced = (
         [Score(float(s), z * error * shares) for s, z in zip(row, own, strict=True)]
         for row, error in zip(slopes, errors, strict=True)
     )
     return Findings(first_stage=first, reduced_form=reduced)
+
+
+def _functions_of(sample: Sample, name: str) -> Array:
+    """Whole numbers that were read as categories, such as quarters of birth, need have no trend."""
+    if not (levels := sample.columns[name].levels):
+        return plain_design(sample.inputs([name]), _ALL)[0]
+    if len(levels) * len(sample) > _MOST_CELLS:
+        raise LimitError(f"The instrument {name} has too many levels for so many rows.")
+    return np.asarray(sample.codes(name) == np.arange(1, len(levels))[:, None], float)
+
+
+def _within_levels(values: Array, sample: Sample, names: Collection[str]) -> Array:
+    """Less their means in each level of some categories, which have too many for indicators."""
+    for _ in range(1 if len(names) < 2 else _SWEEPS):
+        for codes in map(sample.codes, sorted(names)):
+            sizes = np.maximum(np.bincount(codes, sample.weights), 1e-300)
+            values = values - (totals(values * sample.weights, codes) / sizes)[:, codes]
+    return values
+
+
+def _jackknifed(instruments: Array, exposure: Array, sample: Sample) -> Array:
+    """One instrument from many: the first stage without each row (Angrist, Imbens and Krueger
+    1999).
+    """
+    pulls = sample.shares / (1 if sample.counts is None else sample.counts)
+    leverage = np.minimum(np.sum(instruments**2, axis=0) * pulls, 0.99)
+    fitted = instruments @ (exposure * sample.shares) @ instruments
+    return np.asarray((fitted - leverage * exposure) / (1 - leverage))[None]
 
 
 def _residuals(values: Array, controls: Array, shares: Array) -> Array:
@@ -109,6 +153,8 @@ def anderson_rubin(
     """From the least such effect to the greatest; None if the instruments agree on none."""
     from scipy.optimize import brentq  # slow to load
 
+    if error <= 1e-10 * abs(value) or not error:  # the rows have no noise
+        return value, value
     count, scores = len(found.first_stage), [*found.reduced_form, *found.first_stage]
     variance, df = covariance(scores, sample)
     values, left = np.array([score.value for score in scores]), max(df - count + 1, 1)

@@ -73,9 +73,7 @@ class Draft:
         attributes: Attributes | None = None,
         offset: int | None = None,
     ) -> None:
-        """Join each of `lefts` to each of `rights`, or refuse an edge that this kind cannot
-        have.
-        """
+        """Join each of `lefts` to each of `rights`, or refuse an edge of another kind."""
         written, symbol = symbol, _SYMBOLS.get(symbol, symbol.replace("@", "o"))
         if symbol == "<-":
             lefts, symbol, rights = rights, "->", lefts
@@ -84,8 +82,7 @@ class Draft:
             raise self.error(offset, "one end of this edge names no variable.")
         if symbol not in ("->", "<->", *_HELD[self.kind]):
             raise self.error(offset, self._refusal(f"{tails[0]} {written} {heads[0]}", symbol))
-        self.edges.setdefault(symbol, [])
-        if len(self.edges[symbol]) + len(tails) * len(heads) > MAX_EDGES:
+        if len(self.edges.setdefault(symbol, [])) + len(tails) * len(heads) > MAX_EDGES:
             raise LimitError(f"The graph has more than the limit of {MAX_EDGES:,} edges.")
         pairs = [(tail, head) for tail in tails for head in heads]
         self.edges[symbol] += pairs

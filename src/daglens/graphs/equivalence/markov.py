@@ -113,7 +113,7 @@ def equivalence_class(g: Diagram, *, population: bool = False) -> EquivalenceCla
     """
     require_diagram(g)
     if g.kind in (MAG, PAG):
-        raise one_dag_needed("A list of equivalent DAGs", g.kind)
+        raise one_dag_needed("A PDAG, or a list of equivalent DAGs,", g.kind)
     whole = explicit(_asked(g, population))
     arrows, ties = among_selected(whole)
     packed, names = arrows.packed, arrows.packed.names

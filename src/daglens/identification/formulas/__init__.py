@@ -3,5 +3,5 @@
 - expressions: their parts
 - algebra: sums and ratios, kept short by a diagram's independences
 - printing: as text and as LaTeX
-- estimand: a formula for an effect, with the reason that it holds
+- estimand, explanation: a formula for an effect, and the reason that it holds
 """

@@ -26,36 +26,41 @@ def hedge_of(parts: Decomposition, asked: Question) -> Hedge:
     shared = {cause for name in members for cause in projection.hidden_causes[name]}
     causes = sorted((c for c in shared if len(c.effects & members) > 1), key=lambda c: c.ends)
     latents = g.ancestors(members, avoiding=projection.rank) & g.latent
-    # A latent that is no common cause counts only as a step on a chain from one that is, or from a
-    # member.
+    # Only those on a chain from a member, or from a common cause, play a part.
     sources = members.union(*(cause.ends for cause in causes))
     latents &= g.descendants(sources, avoiding=projection.rank)
     arcs, drawn = {cause.ends for cause in causes}, members | latents
     edges = [(a, "->", b) for a, b in sorted(g.edges) if a in drawn and b in drawn]
     edges += [(a, "<->", b) for a, b in sorted(g.bidirected) if (a, b) in arcs]
-    if asked.given:  # a cause outside the hedge may be all that makes what is given matter
-        around = {cause for name in parts.relevant for cause in projection.hidden_causes[name]}
-        suspects = g.ancestors(parts.relevant | members, avoiding=projection.rank) & g.latent
-    else:
-        around, suspects = set(), latents
-    remedies = [
-        name
-        for name in sorted(suspects)
-        if not Decomposition.of(g.replace(latent=g.latent - {name}), *asked[:3]).hedge
-    ]
-    # To measure the cause behind a `<->` helps just as much as to rule it out.
-    remedies += sorted(
-        cause.text
-        for cause in around.union(causes)
-        if cause.ends[1:] and not Decomposition.of(g, *asked[:3], projection.without(cause)).hedge
-    )
     return Hedge(
         members,
         tuple(cause.text for cause in causes),
         tuple(edges),
         _reason(members, members - parts.relevant, causes, asked),
-        tuple(remedies),
+        _remedies(parts, asked, latents, set(causes)),
     )
+
+
+def _remedies(
+    parts: Decomposition, asked: Question, latents: frozenset[str], causes: set[HiddenCause]
+) -> tuple[str, ...]:
+    """A remedy must break this hedge, so only its own `latents` and `causes` are tried."""
+    g, projection = parts.graph, parts.projection
+    if asked.given:  # a cause outside the hedge may be all that makes what is given matter
+        causes = causes.union(*(projection.hidden_causes[name] for name in parts.relevant))
+        latents |= g.ancestors(parts.relevant, avoiding=projection.rank) & g.latent
+    measured = (
+        name
+        for name in latents
+        if not Decomposition.of(g.replace(latent=g.latent - {name}), *asked[:3]).hedge
+    )
+    # To measure the cause behind a `<->` helps just as much as to rule it out.
+    ruled_out = (
+        cause.text
+        for cause in causes
+        if cause.ends[1:] and not Decomposition.of(g, *asked[:3], projection.without(cause)).hedge
+    )
+    return (*sorted(measured), *sorted(ruled_out))
 
 
 def _smallest(parts: Decomposition) -> frozenset[str]:

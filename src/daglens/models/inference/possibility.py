@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from daglens.errors import NotExactError
+from daglens.models.histogram import Histogram
 from daglens.models.inference.conditions import ConditionedModel
 from daglens.models.inference.mixture import components
 from daglens.models.language.assignment import Assignment
@@ -15,6 +16,7 @@ from daglens.models.language.bounds import ANY_NUMBER, Bounds, bounds_of
 from daglens.models.language.syntax import DRAW
 from daglens.models.mechanism import Evaluation
 from daglens.models.model import Model
+from daglens.models.noise import can_give
 from daglens.models.regression import Regression
 from daglens.models.values import Value, as_numbers, conditions_text
 
@@ -29,7 +31,7 @@ def require_possible(model: Model, seen: Mapping[str, Value], do: dict[str, Valu
         return False
 
     for name, value in seen.items():
-        if name in model.states and value not in model.states[name]:
+        if _never_can(model, name, value):
             raise ConditionedModel(model, {name: value}, do).impossible(lambda p: not p.given)
     doubted = {name: value for name, value in seen.items() if not _always_can(model, name, value)}
     if not doubted or _promised(model, seen, doubted) or computed(seen):
@@ -45,6 +47,16 @@ def require_possible(model: Model, seen: Mapping[str, Value], do: dict[str, Valu
         _warn(conditions_text(doubted))
 
 
+def _never_can(model: Model, name: str, value: Value) -> bool:
+    """Whether the value is outside the variable's range, whatever its parents are."""
+    mechanism = model.mechanisms[name]
+    if name in model.states or isinstance(value, str):
+        return value not in model.states.get(name, [value])
+    if isinstance(mechanism, Histogram):
+        return not mechanism.edges[0] <= value <= mechanism.edges[-1]
+    return isinstance(mechanism, Regression) and not can_give(mechanism.noise, float(value))
+
+
 def _always_can(model: Model, name: str, value: Value) -> bool:
     """Whether the variable can take the value, whatever its parents are."""
     mechanism = model.mechanisms[name]
@@ -52,6 +64,8 @@ def _always_can(model: Model, name: str, value: Value) -> bool:
         return bool((table.probabilities[..., model.codes[name][value]] > 0).all())
     if isinstance(mechanism, Regression):
         return bool(mechanism.states or mechanism.sd)
+    if isinstance(mechanism, Histogram):
+        return True
     if not isinstance(mechanism, Assignment) or isinstance(value, str):
         return False
     if mechanism.parents and not any(node.kind == DRAW for node in mechanism.expression.walk()):

@@ -1,6 +1,4 @@
-"""Fits that are cross-fitted by folds: boosted trees on top of a ridge, and a user's own
-learner.
-"""
+"""Fits by folds: boosted trees on top of a ridge, and a user's own learner."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -19,6 +17,7 @@ from daglens.stats.learning.predictors import LEARNING_ROWS, Changes, Inputs, Pr
 
 FOLDS = 5
 _FEWEST_ROWS, _MOST_TREES, _PATIENCE = 300, 300, 12
+_EVIDENCE, _LEAST_GAIN = 2.5, 0.01  # what a trial must gain: standard errors, and a share
 _REPEATS = ((10_000, 3), (30_000, 2))  # up to so many rows, the folds are drawn so many times
 _SETTINGS = {
     "num_leaves": 8,
@@ -123,7 +122,7 @@ def boosted_trees(
     counts, gains = zip(*in_threads(trial, trials), strict=True)
     gain = np.concatenate(gains)
     if gain.mean() <= max(
-        2.5 * gain.std() / np.sqrt(len(gain)), 0.01 * np.mean(weights * residuals**2)
+        _EVIDENCE * gain.std() / np.sqrt(len(gain)), _LEAST_GAIN * np.mean(weights * residuals**2)
     ):
         return None
 
@@ -140,6 +139,17 @@ def boosted_trees(
     return CrossFitted(columns, splits)
 
 
+def require_learner(learner: Any) -> None:
+    if isinstance(learner, type):
+        raise DaglensError(
+            f"learner must be an object, such as {learner.__name__}(), and not its class."
+        )
+    if not all(callable(getattr(learner, name, None)) for name in ("fit", "predict")):
+        raise DaglensError("learner must have the methods fit and predict, as scikit-learn's do.")
+    if hasattr(learner, "decision_function") and not hasattr(learner, "predict_proba"):
+        raise DaglensError("A classifier must have predict_proba, since chances are needed of it.")
+
+
 def users_learner(learner: Any, inputs: Inputs, target: Array, weights: Array) -> CrossFitted:
     """It gets numbers as they are, and an indicator for each level but the first."""
 
@@ -153,15 +163,16 @@ def users_learner(learner: Any, inputs: Inputs, target: Array, weights: Array) -
 
     def fit(fold: int) -> Callable[[Array], Array]:
         rows, own = (folds != fold) & (weights > 0), copy.deepcopy(learner)
-        weighted = {"sample_weight": weights[rows]} if np.ptp(weights[rows]) else {}
+        # A pipeline hands a keyword on to the step that it names.
+        keyword = f"{own.steps[-1][0]}__sample_weight" if hasattr(own, "steps") else "sample_weight"
+        weighted = {keyword: weights[rows]} if np.ptp(weights[rows]) else {}
         try:
             own.fit(values[rows], target[rows].astype(int if is_classifier else float), **weighted)
-        except TypeError as error:
-            if not weighted:
-                raise
-            raise DaglensError(
-                f"These rows have weights, so the learner's fit must take sample_weight: {error}"
-            ) from None
+        except (TypeError, ValueError) as error:
+            need = (
+                " These rows have weights, so its fit must take sample_weight." if weighted else ""
+            )
+            raise DaglensError(f"The learner could not be fitted: {error}.{need}") from error
         if is_classifier:
             return lambda some: np.asarray(own.predict_proba(some))[:, -1]
         return lambda some: np.ravel(own.predict(some))

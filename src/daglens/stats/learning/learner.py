@@ -15,7 +15,7 @@ from daglens.stats.learning.selection import select_terms
 from daglens.stats.learning.terms import MADE, Shape, Term, plain_shapes
 from daglens.stats.regression.anova import one_way
 
-_FREE_WAVES = 3
+_FREE_WAVES, _COST_OF_CHOOSING = 3, 4
 
 
 class Fit(Protocol):
@@ -42,7 +42,10 @@ class Learnt:
         return np.asarray(self.centre + self.spread * self.ridge.mean_and_slope(links)[0])
 
     def balanced(self, parts: Sequence[tuple[Changes, Array]], guesses: Array) -> Array:
-        return self.ridge.balanced(parts, guesses)
+        # Leaving a row out does not undo its say in which terms were chosen. Each such term counts
+        # for a few more coefficients, as in Friedman (1991).
+        chosen = _COST_OF_CHOOSING * sum(term.is_added for term in self.ridge.terms)
+        return self.ridge.balanced(parts, guesses) / max(1 - chosen / self.ridge.weights.sum(), 0.7)
 
     def freed(self, exposure: str, expected: Array) -> "Learnt":
         """For a curve of the exposure whose band is honest: its slowest waves are not shrunk.

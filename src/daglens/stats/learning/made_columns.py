@@ -13,6 +13,7 @@ from daglens.stats.regression.glm import solved
 
 _MOST_BENDS, _MOST_PAIRS, _MOST_PAIRED = 3, 2, 12
 _WELL_FIXED = 25  # a chi-square for each coefficient: an angle of about 10 degrees
+_MOSTLY_ONE = 0.6  # a sum with this share in one column is that column's own curve
 _FEWEST_CELLS = 12  # products of single levels serve for fewer
 
 
@@ -68,7 +69,7 @@ def _bends(design: Array, is_line: Array, scores: Array, shares: Array) -> Itera
     by_chance = 2 * np.sqrt(len(lines) * (scores @ scores))
     for at in np.argsort(-np.abs(bends))[:_MOST_BENDS]:
         loadings = whitening @ axes[:, at]
-        is_a_sum = (loadings**2).max() < 0.8 * (loadings @ loadings)
+        is_a_sum = (loadings**2).max() < _MOSTLY_ONE * (loadings @ loadings)
         if abs(bends[at]) > 1.3 * by_chance and is_a_sum:
             direction = np.zeros(len(is_line))
             direction[is_line] = loadings * np.sign(loadings[np.abs(loadings).argmax()])

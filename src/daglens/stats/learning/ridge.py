@@ -166,9 +166,7 @@ class Ridge:
         return np.hstack(self.by_chunk(lambda rows: coefficients @ self.design(rows)))
 
     def fitted_terms(self) -> list[Term]:
-        """The curves, steps and products that it uses, each as the one function that it makes of
-        it.
-        """
+        """The curves, steps and products that it uses, each as the one function that it fitted."""
         found = []
         own = np.split(self.coefficients, np.bincount(self.owners).cumsum()[:-1])
         for term, coefficients, penalty in zip(self.terms, own, self.penalties, strict=True):

@@ -18,7 +18,8 @@ from daglens.stats.learning.terms import CONSTANT, Term, matrix, plain_shapes
 from daglens.stats.regression.anova import one_way
 
 _ROUNDS, _ROUNDS_AFTER_ANOTHER_FIT, _MOST_ADDED, _MOST_WIDTH = 7, 2, 10, 260
-_ROWS_FOR_A_COEFFICIENT, _MOST_FREE_LEVELS = 8, 12
+_ROWS_FOR_A_COEFFICIENT = 8  # no term is added past this
+LEAST_ROWS_FOR_A_COEFFICIENT, MOST_FREE_LEVELS = 2.5, 12
 _ECHO = 1 / 30  # beside a far stronger term that is not yet fitted, a weak one may be its echo
 _WORTH_A_ROUND = 6  # a chi-square. Once a round gains less, the next would gain next to nothing.
 
@@ -91,8 +92,8 @@ def _plain_terms(ridge: Ridge, exposure: str | None) -> list[Term]:
     terms = [
         Term((shape,)) for each in predictors for shape in plain_shapes(each, ridge.is_logistic)
     ]
-    narrow = [term for term in terms if term.width <= _MOST_FREE_LEVELS]
-    rows_needed = _ROWS_FOR_A_COEFFICIENT * sum(term.width for term in narrow)
+    narrow = [term for term in terms if term.width <= MOST_FREE_LEVELS]
+    rows_needed = LEAST_ROWS_FOR_A_COEFFICIENT * (sum(term.width for term in narrow) - 2)
     free = narrow if exposure is not None and rows_needed <= np.count_nonzero(ridge.weights) else []
     return [CONSTANT, *(Term(t.shapes, t not in free and t.columns != {exposure}) for t in terms)]
 

@@ -7,6 +7,8 @@ from scipy.special import fdtrc
 
 from daglens._util.arrays import Array
 
+_MEDIAN_CHI_SQUARE = 0.455
+
 
 class Anova(NamedTuple):
     p: float
@@ -33,3 +35,17 @@ def numbered(values: Array) -> tuple[Array, Array]:
     """Each value's rank among the distinct ones, and how often each of those occurs."""
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return groups, sizes
+
+
+def has_no_order(codes: Array, values: Array) -> bool:
+    """Whether the means of `values` jump about from most codes to their neighbours."""
+    present = ~np.isnan(codes + values)
+    groups, sizes = numbered(codes[present])
+    if not 10 < len(sizes) <= len(groups) / 3:
+        return False
+    means = np.bincount(groups, values[present]) / sizes
+    noise = np.sum((values[present] - means[groups]) ** 2) / (len(groups) - len(sizes))
+    by_chance = noise * (1 / sizes[:-2] + 4 / sizes[1:-1] + 1 / sizes[2:]) + 1e-300
+    # Second differences, so that a trend is none; and their median, so that a few steps are none.
+    jumps = np.median(np.diff(means, 2) ** 2 / by_chance) / _MEDIAN_CHI_SQUARE
+    return bool(jumps > np.exp(7.5 / np.sqrt(len(sizes))) + 0.1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from daglens.estimation.categories.bounds import Bounds
 from daglens.estimation.categories.evaluation import Interventions
 from daglens.views.text.describe import text_view
-from daglens.views.text.identification import instrument
+from daglens.views.text.formulas import instrument
 from daglens.views.text.words import bullets, grid, paragraph, sections, shown, the_rest
 
 

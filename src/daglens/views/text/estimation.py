@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from daglens.errors import listed
+from daglens.errors import counted, listed
 from daglens.estimation.diagnostics.robustness import Robustness, Variant
 from daglens.estimation.plan import INSTRUMENT
 from daglens.estimation.result import EffectEstimate
@@ -32,10 +32,10 @@ def rounded(value: float, error: float, sign: str = "") -> str:
     )
 
 
-def cells(found: Quantity, sign: str = "") -> list[str]:
-    """The value, and its interval."""
+def cells(found: Quantity, sign: str = "", like: float = 0) -> list[str]:
+    """The value, and its interval. They are rounded as for the standard error `like`, if any."""
     value, low, high = (
-        rounded(each, found.standard_error, sign) for each in (found.value, *found.interval)
+        rounded(each, like or found.standard_error, sign) for each in (found.value, *found.interval)
     )
     return [value, "unbounded" if math.isinf(found.interval[0]) else f"{low} to {high}"]
 
@@ -87,7 +87,7 @@ def headline(found: EffectEstimate) -> str:
 
 def result_rows(found: EffectEstimate, most_doses: int | None = None) -> list[list[str]]:
     rows = [
-        [f"{measure(found)} if {setting(found, level)}", *cells(mean)]
+        [f"{measure(found)} if {setting(found, level)}", *cells(mean, like=found.standard_error)]
         for level, mean in found.means.items()
     ]
     for each in found.contrasts:
@@ -127,12 +127,17 @@ def subgroup_notes(found: EffectEstimate) -> list[str]:
     return notes
 
 
+def _strength(found: EffectEstimate) -> str:
+    strength = found.first_stage_f or 0
+    return f"= {strength:,.1f}" if strength < 1e6 else "over a million"
+
+
 def how(found: EffectEstimate) -> str:
     adjusted, through = (listed(sorted(names), 30) for names in (found.adjusted_for, found.through))
     if found.method == INSTRUMENT:
         return (
-            f"Two-stage least squares, with {through} as the instrument (first-stage F = "
-            f"{found.first_stage_f:,.1f}). {found.reason} It assumes that the instrument moves "
+            f"Two-stage least squares, with {through} as the instrument (first-stage F "
+            f"{_strength(found)}). {found.reason} It assumes that the instrument moves "
             "nobody the other way; for the rest, the effect may differ."
         )
     lead = {
@@ -147,7 +152,7 @@ def how(found: EffectEstimate) -> str:
 
 
 def overlap_sentence(found: EffectEstimate) -> str | None:
-    if not (overlap := found.overlap) or not found.adjusted_for:
+    if not ((overlap := found.overlap) and found.balance):
         return None
     before, after = (
         max((getattr(each, part) for each in found.balance), default=0)
@@ -165,7 +170,8 @@ def overlap_sentence(found: EffectEstimate) -> str | None:
         for each, rows in zip(overlap.effective_rows, overlap.rows, strict=True)
     )
     capped = (
-        f" The weights of {overlap.capped:,} unlikely rows are capped, and the outcome's model "
+        f" The weights of {counted(overlap.capped, 'unlikely row')} are capped, and the outcome's "
+        "model "
         "makes up the rest." * bool(overlap.capped)
     )
     return (

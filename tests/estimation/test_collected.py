@@ -188,3 +188,83 @@ def test_the_level_that_is_compared_with(levels):
     x = np.arange(40) % 2
     data = {"x": [levels[each] for each in x], "y": x + np.sin(np.arange(40)) / 9}
     assert dl.estimate(dl.parse_graph("x -> y"), data, "x", "y").value == pytest.approx(1, abs=0.1)
+
+
+def test_a_confounder_that_is_also_the_cluster_is_still_adjusted_for():
+    random, n = np.random.default_rng(11), 4_000
+    z = random.integers(0, 15, n)
+    level = random.normal(size=15)[z]
+    x = random.binomial(1, expit(level))
+    data = {"z": [f"s{k}" for k in z], "x": x, "y": x + 3 * level + random.normal(size=n)}
+    assert_near(dl.estimate(CONFOUNDED, data, cluster="z"), 1, 0.1)
+
+
+def test_small_levels_make_no_gap_in_a_trial():
+    random, n = np.random.default_rng(12), 4_000
+    x = random.binomial(1, 0.3, n)
+    data = {
+        "z": [f"s{k}" for k in random.integers(0, 800, n)],
+        "x": x,
+        "y": 2 * x + random.normal(size=n),
+    }
+    assert dl.estimate(CONFOUNDED, data).overlap.left_out == 0
+
+
+def test_subgroups_stand_for_the_rows_that_lack_their_column():
+    random, n = np.random.default_rng(13), 4_000
+    x = random.binomial(1, 0.5, n)
+    y = 2 * x + random.normal(size=n)
+    z = np.where((y > 1) & (random.random(n) < 0.7), np.nan, random.integers(0, 2, n))
+    for each in dl.estimate(CONFOUNDED, {"z": z, "x": x, "y": y}, by="z").subgroups:
+        assert_near(each.effect, 2, 0.08)
+
+
+def test_an_outcome_never_seen_at_a_level_of_a_mediator_gives_no_number():
+    random, n = np.random.default_rng(14), 2_000
+    x = random.binomial(1, 0.5, n)
+    m = random.binomial(1, 0.2 + 0.4 * x)
+    with pytest.raises(dl.DataError, match="no row with m = 1"):
+        dl.estimate(
+            dl.parse_graph("x -> m -> y <- x"),
+            {"x": x, "m": m, "y": np.where(m, np.nan, random.normal(size=n))},
+            "x",
+            "y",
+        )
+
+
+def test_a_stratum_that_all_had_one_dose_is_left_out():
+    random, n = np.random.default_rng(15), 2_000
+    z = random.integers(0, 2, n)
+    x = z * random.normal(3, 2, n)
+    found = dl.estimate(CONFOUNDED, {"z": z, "x": x, "y": x + random.normal(size=n)})
+    assert "rows with z = 0 have x = 0" in found.notices[0]
+    assert found.overlap.left_out == n - z.sum()
+
+
+def test_sets_that_keep_different_rows_are_compared_on_the_same():
+    random, n = np.random.default_rng(16), 4_000
+    z = random.integers(0, 3, n)
+    w, x = z + 2 * random.normal(size=n), random.binomial(1, 0.5 * (z > 0))
+    data = {"z": z, "w": w, "x": x, "y": x * (1 + w) + w + random.normal(size=n)}
+    (other,) = dl.estimate(
+        dl.parse_graph("z -> x -> y <- w <- z"), data, "x", "y"
+    ).robustness.other_sets
+    assert (other.adjusted_for, other.differs) == ({"z"}, False)
+
+
+@pytest.mark.parametrize("whole_numbers", [False, True])
+@pytest.mark.parametrize("exposed_together", [False, True])
+def test_a_measure_of_the_cluster_is_adjusted_for(whole_numbers, exposed_together):
+    random, n, count = np.random.default_rng(17), 6_000, 150
+    school, (size, quality) = random.integers(0, count, n), random.normal(size=(2, count))
+    z = random.normal(size=n) + size[school]
+    x = (
+        random.binomial(1, expit(size))[school]
+        if exposed_together
+        else random.binomial(1, expit(z))
+    )
+    y = x + z + size[school] + 0.5 * quality[school] + random.normal(size=n)
+    written = np.round(5_000 + 1_000 * size) if whole_numbers else size
+    data = {"z": z, "size": written[school], "x": x, "y": y, "school": [f"s{k}" for k in school]}
+    graph = dl.parse_graph("z -> x -> y <- z <- size -> x; size -> y")
+    assert_near(dl.estimate(graph, data, "x", "y", cluster="school"), 1, 0.2)

@@ -40,12 +40,23 @@ class Analysis:
         return plan.variables.union(each.name for each in self.exposures)
 
     def findings(self, plan: Plan, with_curve: bool = False) -> Findings:
+        first, *others = self.exposures
+        if self.among_exposed and (plan.method != ADJUSTMENT or others or len(first.levels) != 2):
+            raise DaglensError(
+                "The effect among the exposed is for one exposure of two levels, and a valid "
+                "adjustment set."
+            )
         usable = self.sample.complete(self.needed(plan)) & ~np.isnan(self.outcome)
         require_enough_rows(self.sample, usable, plan, self.exposures, self.outcome_name)
-        gaps = [] if usable.all() else self._never_complete(plan, usable)
+        # Rows can be left out for what they were before the exposure, but not for what came after.
+        before = plan.adjusted_for if plan.method == ADJUSTMENT else frozenset()
+        after = (plan.variables | self.causes_of_outcome) - before
+        gaps, fatal = (self._never_complete(names, usable) for names in (before, after))
+        if fatal and not self.extrapolates:
+            raise DataError(f"The data cannot give this effect: {fatal[0].text}")
+        if not (first.levels or others):
+            gaps += overlap.gaps_of_a_dose(self.sample, first.name, self._always_present(before))
         if gaps and not self.extrapolates:
-            if plan.method != ADJUSTMENT:
-                raise DataError(f"The data cannot give this effect: {gaps[0].text}")
             kept = overlap.rows_left(self.sample, gaps)
             found = (
                 self.on(kept)
@@ -58,13 +69,20 @@ class Analysis:
             found.means, self.sample, usable & kept, self.exposures, self.outcome
         )
         return replace(
-            found, means=means, overlap=overlap.with_gaps(found.overlap, self.sample, kept, gaps)
+            found,
+            means=means,
+            overlap=overlap.with_gaps(found.overlap, self.sample, kept, gaps + fatal),
         )
 
-    def _never_complete(self, plan: Plan, usable: Array) -> list[overlap.Gap]:
+    def _always_present(self, names: frozenset[str]) -> list[str]:
+        return [name for name in names if self.sample.complete([name]).all()]
+
+    def _never_complete(self, names: frozenset[str], usable: Array) -> list[overlap.Gap]:
         """The kinds of row that no like row can stand for, as none has all its values."""
         sample, first = self.sample, self.exposures[0]
-        names = [name for name in plan.variables if sample.complete([name]).all()]
+        if usable.all():
+            return []
+        columns = self._always_present(names - {each.name for each in self.exposures})
         arms = {
             f" and {first.name} = {level}": sample.values[first.name] == code
             for level, code in zip(first.levels, first.codes, strict=True)
@@ -72,19 +90,25 @@ class Analysis:
         return [
             overlap.Gap(rows, f"no row with {kind}{arm} has all its values.")
             for arm, among in (arms or {"": np.ones(len(sample), bool)}).items()
-            for rows, kind in overlap.kinds_without(sample, usable & among, names, among)
+            for rows, kind in overlap.kinds_without(sample, usable & among, columns, among)
         ]
 
     def _with_missing_values(self, plan: Plan, with_curve: bool) -> Findings:
         sample, needed = self.sample, self.needed(plan)
         if (rows := sample.complete(needed)).all():
             return self._of_complete_rows(plan, with_curve)
-        always = [name for name in needed | self.causes_of_outcome if sample.complete([name]).all()]
-        inputs = sample.inputs(always).plus(Predictor.of_numbers(self.outcome_name, self.outcome))
-        complete, part = CompleteRows.of(inputs, rows), self.on(rows)
-        part = replace(part, sample=replace(part.sample, weights=complete.weights))
+        complete, part = self.standing_for_all(rows, plan)
         found = part._of_complete_rows(plan, with_curve)
         return found.each(complete.augmented, of_curve=lambda score: score.among(rows))
+
+    def standing_for_all(self, rows: Array, plan: Plan) -> tuple[CompleteRows, "Analysis"]:
+        """The masked rows, weighted so as to stand for the others too."""
+        always = self._always_present(self.needed(plan) | self.causes_of_outcome)
+        inputs = self.sample.inputs(always).plus(
+            Predictor.of_numbers(self.outcome_name, self.outcome)
+        )
+        complete, part = CompleteRows.of(inputs, rows), self.on(rows)
+        return complete, replace(part, sample=replace(part.sample, weights=complete.weights))
 
     def _of_complete_rows(self, plan: Plan, with_curve: bool) -> Findings:
         sample, outcome, first = self.sample, self.outcome, self.exposures[0]

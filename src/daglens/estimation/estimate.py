@@ -23,7 +23,6 @@ from daglens.estimation.summary import summarise
 from daglens.graphs.classes.graph_class import AnyGraph
 from daglens.graphs.graph import Graph
 from daglens.identification.effect import TOTAL, Effect
-from daglens.identification.formulas.estimand import ADJUSTMENT
 from daglens.identification.identify import identify
 from daglens.stats.independence.statements import Progress
 from daglens.stats.learning.folds import require_learner
@@ -160,13 +159,7 @@ def estimate(
     report(1, 4)
     with one_blas_thread():
         analysis = study.analysis(table, plan)
-        if study.among_exposed and (
-            plan.method != ADJUSTMENT or [len(e.levels) for e in analysis.exposures] != [2]
-        ):
-            raise DaglensError(
-                "The effect among the exposed is for one exposure of two levels, and a valid "
-                "adjustment set."
-            )
+
         if grouped := with_grouping(analysis, table, plan):
             table = replace(grouped[0], notices=(grouped[1], *table.notices))
             analysis = study.analysis(table, plan)

@@ -58,6 +58,7 @@ class EffectEstimate(Exportable):
     subgroups: tuple[Subgroup, ...]
     subgroups_p_value: float | None  # for the same effect in all
     first_stage_f: float | None
+    is_anderson_rubin: bool  # whether the interval is the one that holds for a weak instrument
     overlap: Overlap | None
     balance: tuple[Balance, ...]
     sensitivity: Sensitivity | None

@@ -11,7 +11,7 @@ from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
 from daglens.stats.learning.predictors import LEARNING_ROWS, Inputs, Predictor
 from daglens.stats.learning.terms import MOST_INDICATORS, Term, matrix, plain_shapes
-from daglens.stats.regression.anova import has_no_order, one_way
+from daglens.stats.regression.anova import has_no_order, numbered, one_way
 from daglens.tables.design import SampleDesign
 from daglens.tables.options import CATEGORICAL, ORDINAL
 from daglens.tables.table import Column, Table
@@ -19,8 +19,10 @@ from daglens.tables.table import Column, Table
 _MOST_EXPANDED = (
     2_000_000  # past this, counts stay counts, and a row's pull on its own fit is nothing
 )
-_MANY_LEVELS = 20
+LEVEL_MEAN = "\n"  # in the name of such a column, after its category's; no variable has one
+_MANY_LEVELS, _FEW_GROUPS_IN_A_LEVEL = 20, 4
 _BLOCKS_OF_TIME = 20
+_WHOLE_GROUPS = 0.9  # the correlation of two exposures in one group
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +87,15 @@ class Sample:
             origins=self.origins[rows],
         )
 
-    def with_codes_as_levels(self, names: Iterable[str], outcome: Array) -> "Sample":
+    def with_codes_as_levels(self, names: Iterable[str], exposure: str, outcome: Array) -> "Sample":
         """Numbers that only label groups, as a school's does, become categories."""
         columns, values, notices = dict(self.columns), dict(self.values), list(self.notices)
         for name in sorted(n for n in names if not columns[n].categorical):
             present = ~np.isnan(values[name])
             is_cluster = name == self.design.columns.cluster
-            if is_cluster or has_no_order(values[name][:LEARNING_ROWS], outcome[:LEARNING_ROWS]):
+            if is_cluster or _are_codes(
+                *(own[:LEARNING_ROWS] for own in (values[name], values[exposure], outcome))
+            ):
                 seen, codes = np.unique(values[name], return_inverse=True)
                 levels = tuple(f"{value:.15g}" for value in seen[~np.isnan(seen)].tolist())
                 columns[name] = replace(
@@ -174,12 +178,20 @@ class Sample:
         """
         found = list(in_threads(self.predictor, sorted(names), len(self) > LEARNING_ROWS))
         numbers = [each.standard for each in found if each.standard is not None]
-        for each in list(found) if exposure is not None else ():
-            if not each.is_numeric and np.count_nonzero(each.shares) > _MANY_LEVELS:
+        for each in list(found):
+            if exposure is None or each.is_numeric:
+                continue
+            codes, sizes = numbered(each.codes)
+            is_unfitted = each.size > MOST_INDICATORS or self._leave_with_a_group(codes, len(sizes))
+            if (is_unfitted or len(sizes) > _MANY_LEVELS) and one_way(
+                exposure, codes, sizes
+            ).p < 0.01:
                 totals = np.maximum(np.bincount(each.codes, self.weights), 1e-300)
-                for at, own in enumerate([exposure, *numbers * (each.size > MOST_INDICATORS)]):
+                for at, own in enumerate([exposure, *numbers * is_unfitted]):
                     means = np.bincount(each.codes, own * self.weights) / totals
-                    found.append(Predictor.of_numbers(f"{each.name}\n{at}", means[each.codes]))
+                    found.append(
+                        Predictor.of_numbers(f"{each.name}{LEVEL_MEAN}{at}", means[each.codes])
+                    )
         return Inputs(
             {each.name: each for each in found},
             self.weights,
@@ -187,6 +199,23 @@ class Sample:
             self.counts is not None,
             self.seed,
         )
+
+    def _leave_with_a_group(self, codes: Array, count: int) -> bool:
+        """Whether a fit without a row's group knows little or nothing of the row's level."""
+        if self.groups is None:
+            return False
+        return len(np.unique(self.groups * count + codes)) < _FEW_GROUPS_IN_A_LEVEL * count
+
+
+def _are_codes(values: Array, exposure: Array, outcome: Array) -> bool:
+    """A measure of a group, such as its size, also has the outcome jump from value to value.
+
+    To take one as categories does no harm, unless whole groups were exposed together.
+    """
+    present = ~np.isnan(values + exposure)
+    if (values[present] % 1).any() or not has_no_order(values, outcome):
+        return False
+    return one_way(exposure[present], *numbered(values[present])).correlation < _WHOLE_GROUPS
 
 
 def first_of(rows: Array, most: int) -> Array:
@@ -197,7 +226,9 @@ def first_of(rows: Array, most: int) -> Array:
 def plain_design(inputs: Inputs, rows: slice) -> tuple[Array, list[str]]:
     """A textbook regression's functions, without the constant; and the column of each."""
     terms = [Term((shape,)) for each in inputs.predictors.values() for shape in plain_shapes(each)]
-    names = [term.shapes[0].column.partition("\n")[0] for term in terms for _ in range(term.width)]
+    names = [
+        term.shapes[0].column.partition(LEVEL_MEAN)[0] for term in terms for _ in range(term.width)
+    ]
     return matrix(terms, inputs.part(rows), len(inputs.weights[rows])), names
 
 

@@ -112,7 +112,9 @@ class Study:
         sample = Sample.of(table, self.seed, self.learner)
         outcome = outcome_of(sample, y, self.event)[0]
         sample = sample.with_codes_as_levels(
-            table.columns.keys() - self.asked.exposure - {y} - plan.through, outcome
+            table.columns.keys() - self.asked.exposure - {y} - plan.through,
+            min(self.asked.exposure),
+            outcome,
         )
         exposures = exposures_of(sample, sorted(self.asked.exposure), self.reference)
         causes = frozenset(

@@ -35,8 +35,11 @@ def summarise(
     examine: Callable[[Quantity, Progress | None], Robustness],
 ) -> EffectEstimate:
     sample, score = analysis.sample, analysis.effect(found)
-    effect, strength, notices = quantity(score, sample), None, list[str]()
-    assumptions = (*_about_gaps(found, study.among_exposed), *_about_missing_values(analysis, plan))
+    effect, strength, interval, notices = quantity(score, sample), None, None, list[str]()
+    assumptions = (
+        *_about_gaps(found, study.among_exposed),
+        *_about_missing_values(analysis, plan, found),
+    )
     if plan.method == INSTRUMENT:
         strength = first_stage_f(found, sample)
         interval = anderson_rubin(found, sample, effect.value, effect.standard_error)
@@ -59,7 +62,9 @@ def summarise(
         values = np.where(sample.complete([exposure.name]), exposure.values(sample), np.nan)
         strengths = partial_strengths(sample, plan.adjusted_for, values, analysis.outcome)
         last = contrasts[-1] if contrasts else Contrast("", effect, None)
-        hidden = sensitivity(last.difference, last.ratio, found.bias_scale, strengths)
+        # Through levels that are numbers, the bias is put on the slope's scale too.
+        span = abs(float(levels[-1]) - float(levels[0])) if levels and analysis.is_per_unit else 1
+        hidden = sensitivity(effect, last.ratio, found.bias_scale / span, strengths)
     subgroups, differ = (
         _subgroups(analysis, plan, min(study.asked.include)) if study.asked.include else ((), None)
     )
@@ -92,6 +97,7 @@ def summarise(
         subgroups=subgroups,
         subgroups_p_value=differ,
         first_stage_f=strength,
+        is_anderson_rubin=interval is not None,
         overlap=found.overlap,
         balance=found.balance,
         sensitivity=hidden,
@@ -146,7 +152,9 @@ def _about_instruments(strength: float, interval: tuple[float, float] | None) ->
         )
 
 
-def _about_missing_values(analysis: Analysis, plan: Plan) -> Iterator[str]:
+def _about_missing_values(analysis: Analysis, plan: Plan, found: Findings) -> Iterator[str]:
+    if found.overlap:
+        analysis = analysis.on(~np.isin(analysis.sample.origins, found.overlap.left_out_rows))
     sample, needed, y = analysis.sample, analysis.needed(plan), analysis.outcome_name
     if lacking := sample.observations(np.isnan(analysis.outcome)):
         yield (
@@ -166,6 +174,9 @@ def _about_missing_values(analysis: Analysis, plan: Plan) -> Iterator[str]:
 def _subgroups(
     analysis: Analysis, plan: Plan, by: str
 ) -> tuple[tuple[Subgroup, ...], float | None]:
+    whole, known = analysis.sample, analysis.sample.complete([by])
+    if not known.all():
+        analysis = analysis.standing_for_all(known, plan)[1]
     sample, subgroups, scores = analysis.sample, [], []
     for label, rows in _groups(sample, by):
         try:
@@ -173,10 +184,10 @@ def _subgroups(
         except DataError as error:
             subgroups.append(Subgroup(label, sample.observations(rows), None, str(error)))
             continue
-        scores.append(score := analysis.effect(found).among(rows))
+        scores.append(score := analysis.effect(found).among(rows).among(known))
         gap = next(_about_gaps(found, analysis.among_exposed), None)
-        subgroups.append(Subgroup(label, sample.observations(rows), quantity(score, sample), gap))
-    return tuple(subgroups), p_value([each - scores[0] for each in scores[1:]], sample) if scores[
+        subgroups.append(Subgroup(label, sample.observations(rows), quantity(score, whole), gap))
+    return tuple(subgroups), p_value([each - scores[0] for each in scores[1:]], whole) if scores[
         1:
     ] else None
 

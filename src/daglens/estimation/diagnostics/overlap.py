@@ -11,13 +11,13 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.errors import DataError
-from daglens.estimation.sample import Sample, plain_design
+from daglens.estimation.sample import LEVEL_MEAN, Sample, plain_design
 from daglens.stats.learning.predictors import LEARNING_ROWS, Inputs
 
 _EXPECTED_IN_A_LEVEL, _EXPECTED_IN_A_RANGE = 10, 20
 _LARGE_SHARE = 0.1
 _STRAYS = 0.05  # of a level's usual rate
-BINS = 25
+BINS, _COMMON_DOSES = 25, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +118,24 @@ def gaps_by_chance(
             )
             gaps.append(Gap(rows, text))
     return gaps
+
+
+def gaps_of_a_dose(sample: Sample, exposure: str, covariates: Iterable[str]) -> list[Gap]:
+    """The kinds of row that all had one and the same dose, such as none."""
+    doses = sample.numbers(exposure)
+    values, counts = np.unique(doses[~np.isnan(doses)], return_counts=True)
+    return [
+        Gap(
+            rows,
+            f"all the {sample.observations(rows):,} rows with {kind} have {exposure} = "
+            f"{values[at]:.4g}.",
+        )
+        for at in np.argsort(-counts, kind="stable")[:_COMMON_DOSES]
+        if counts[at] >= _EXPECTED_IN_A_LEVEL
+        for rows, kind in kinds_without(
+            sample, (doses < values[at]) | (doses > values[at]), covariates
+        )
+    ]
 
 
 def _end_of_gap(chances: Array, had: Array, worth: Array) -> float:
@@ -226,7 +244,7 @@ def balance_of_doses(inputs: Inputs, doses: Array, expected: Array) -> tuple[Bal
 
 def _standardised(inputs: Inputs) -> tuple[Array, list[str], Array]:
     design, names = plain_design(
-        inputs.only([n for n in inputs.predictors if "\n" not in n]),
+        inputs.only([n for n in inputs.predictors if LEVEL_MEAN not in n]),
         rows := slice(0, LEARNING_ROWS),
     )
     shares = inputs.weights[rows] / inputs.weights[rows].sum()

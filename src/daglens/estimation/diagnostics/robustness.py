@@ -1,17 +1,21 @@
 """Would it matter? The estimate again, under the diagram's repairs and under other valid sets."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+
+import numpy as np
 
 from daglens._util.display import Displayable
 from daglens._util.threads import one_blas_thread
 from daglens.checking.check import UNTESTABLE, Report, check
 from daglens.checking.repairs.edits import Edit
 from daglens.errors import DaglensError, counted
+from daglens.estimation.analysis import Analysis
+from daglens.estimation.methods.findings import Findings
 from daglens.estimation.plan import Plan, adjusting
-from daglens.estimation.scores import Quantity, p_value, quantity
+from daglens.estimation.scores import Quantity, Score, p_value, quantity
 from daglens.estimation.study import Study
 from daglens.graphs.diagram import Diagram
 from daglens.graphs.graph import Graph
@@ -35,7 +39,7 @@ class Variant:
     method: str | None  # None if it has no estimate
     adjusted_for: frozenset[str]
     estimate: Quantity | None
-    change: float | None  # from the estimate by the diagram as drawn
+    change: float | None  # from the estimate as drawn, on the rows that both keep
     p_value: float | None  # for no change; None where the method and the set stay the same
     differs: bool  # by more than chance, allowing for the number of variants
     reason: str | None  # why it has no estimate
@@ -143,9 +147,7 @@ def examine(
     }
     if distinct:
         with one_blas_thread():
-            found |= _estimates(
-                study, replace(table, design=design), plan, drawn, distinct, progress
-            )
+            found |= _estimates(study, replace(table, design=design), plan, distinct, progress)
     variants = [
         replace(found.get(each) or _without_estimate(str(each)), edits=edits)
         for edits, each in plans
@@ -164,33 +166,44 @@ def _estimates(
     study: Study,
     table: Table,
     plan: Plan,
-    drawn: Quantity,
     others: list[Plan],
     progress: Progress | None,
 ) -> dict[Plan | str, Variant]:
     """On the same rows as the first plan, so that a difference has a standard error of its own."""
     analysis = study.analysis(table, plan)
-    first, found = analysis.effect(analysis.findings(plan)), dict[Plan | str, Variant]()
+    first, found = analysis.findings(plan), dict[Plan | str, Variant]()
     for done, other in enumerate(others):
         if progress:
             progress(done, len(others))
         try:
-            score = analysis.effect(analysis.findings(other))
+            own = analysis.findings(other)
+            change = _change(analysis, (plan, other), (first, own))
         except DaglensError as error:
             found[other] = _without_estimate(str(error))
             continue
-        p = p_value([score - first], analysis.sample)
+        p = p_value([change], analysis.sample)
         found[other] = Variant(
             (),
             other.method,
             other.adjusted_for,
-            quantity(score, analysis.sample),
-            score.value - drawn.value,
+            quantity(analysis.effect(own), analysis.sample),
+            change.value,
             p,
             p < _ALPHA / len(others),
             None,
         )
     return found
+
+
+def _change(analysis: Analysis, plans: Sequence[Plan], findings: Sequence[Findings]) -> Score:
+    """Two plans may leave out different rows, and are compared on those that both keep."""
+    left_out = [each.overlap.left_out_rows if each.overlap else () for each in findings]
+    if left_out[0] == left_out[1]:
+        return analysis.effect(findings[1]) - analysis.effect(findings[0])
+    kept = ~np.isin(analysis.sample.origins, left_out[0] + left_out[1])
+    shared = replace(analysis.on(kept), extrapolates=True)
+    first, second = (shared.effect(shared.findings(plan)) for plan in plans)
+    return (second - first).among(kept)
 
 
 def _without_estimate(reason: str) -> Variant:

@@ -18,7 +18,7 @@ from daglens.estimation.diagnostics import overlap
 from daglens.estimation.methods.exposures import Exposure
 from daglens.estimation.methods.findings import Findings
 from daglens.estimation.missing import filled, least_chance
-from daglens.estimation.sample import Sample
+from daglens.estimation.sample import LEVEL_MEAN, Sample
 from daglens.estimation.scores import Score
 from daglens.stats.learning.cells import CellMeans
 from daglens.stats.learning.learner import Fit, learn
@@ -97,7 +97,9 @@ def by_adjustment(
     more = overlap.gaps_by_chance(
         part, exposure.name, exposure.levels, fits.had, needed, fits.chances
     )
-    more = [] if extrapolates and gaps else more
+    # A level's mean has each row's own exposure in it, so a chance of 0 would prove nothing.
+    if (extrapolates and gaps) or any(LEVEL_MEAN in name for name in fits.inputs.predictors):
+        more = []
     counted, shares = overlap.rows_left(part, [] if extrapolates else more), part.shares
     target = counted & fits.had[1] if among_exposed else counted
     target, weights = target / (target @ shares), fits.weights(among_exposed) * counted

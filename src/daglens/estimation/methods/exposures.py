@@ -44,7 +44,7 @@ class Exposure:
             )
         labels = _labels(sample, name, values)
         if reference is None and len(labels) == 2:
-            reference = labels[labels[0] == later_level(labels)]
+            (reference,) = (label for label in labels if label != later_level(labels))
         first = 0 if reference is None else _place(name, labels, reference)
         order = [first, *(at for at in range(len(labels)) if at != first)]
         return cls(name, tuple(labels[at] for at in order), tuple(values[order].tolist()))

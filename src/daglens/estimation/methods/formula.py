@@ -80,9 +80,9 @@ def by_formula(
         raise DataError(f"The data cannot give this effect. {plain.why_undefined(values.min())}")
     source, slopes = _Nudged(*arguments), np.zeros((len(settings), len(weights)))
     at_once = max(MAX_CELLS // 8 // math.prod(source.sizes.values()), 1)
-    for source.nudged in np.array_split(
-        filled := np.flatnonzero(weights), -(-len(filled) // at_once)
-    ):
+    filled = np.flatnonzero(weights)
+    for start in range(0, len(filled), at_once):
+        source.nudged = filled[start : start + at_once]
         change = chances(Evaluation(estimand, source).grid) - values
         slopes[:, source.nudged] = change / (_NUDGE * weights[source.nudged])
     parts = np.sum(slopes.reshape(len(settings), 2, -1)[:, :, own] * sides, axis=1)

@@ -23,7 +23,7 @@ from daglens.stats.regression.glm import solved
 
 _ALL = slice(None)
 _MOST_CURVED, _WAVES, _SWEEPS = 5, 6, 50
-_MOST_INSTRUMENTS = 10  # more would fit the exposure's noise, and its confounding with it
+_MOST_WITHOUT_JACKKNIFE = 10  # more would fit the exposure's noise, and its confounding with it
 _MOST_CELLS = 100_000_000
 _MATTERS = 0.001  # the level at which products of categories must show in the outcome
 
@@ -55,7 +55,7 @@ def by_instruments(
         raise DataError(f"The instrument {listed(sorted(instruments))} does not vary{given}.")
     signs = np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(strengths))])
     own = (directions * signs / np.sqrt(strengths.clip(1e-9))).T[kept] @ left[2:]
-    if len(own) > _MOST_INSTRUMENTS:
+    if len(own) > _MOST_WITHOUT_JACKKNIFE:
         own = _residuals(
             _within_levels(_jackknifed(own, left[0], sample), sample, vast), controls, shares
         )

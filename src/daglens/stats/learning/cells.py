@@ -27,12 +27,9 @@ class CellMeans:
     inputs: Inputs
     means: Array
 
-    def predict(self, settings: Sequence[Changes], first_rows: int | None = None) -> Array:
-        rows = slice(0, first_rows)
-        parts = (self.inputs.part(rows, changes).values() for changes in settings)
-        return np.array(
-            [self.means[cell_numbers(part, len(self.inputs.weights[rows]))] for part in parts]
-        )
+    def predict(self, settings: Sequence[Changes]) -> Array:
+        parts = (self.inputs.part(slice(None), changes).values() for changes in settings)
+        return np.array([self.means[cell_numbers(part, len(self.inputs))] for part in parts])
 
     def balanced(self, parts: Sequence[tuple[Changes, Array]], guesses: Array) -> Array:
         """As `Ridge.balanced`: within a cell, the residuals carry all that is asked of its mean."""

@@ -46,8 +46,8 @@ class CrossFitted:
         tuple[Array, Sequence[Callable[[Array], Array]]]
     ]  # folds, and a fit without each
 
-    def predict(self, changes: Changes, first_rows: int | None = None) -> Array:
-        end = len(self.splits[0][0][:first_rows])
+    def predict(self, changes: Changes) -> Array:
+        end = len(self.splits[0][0])
         found = np.zeros(end)
         for start in range(0, end, 1 << 17):
             rows = slice(start, min(start + (1 << 17), end))

@@ -19,7 +19,7 @@ _FREE_WAVES, _COST_OF_CHOOSING = 3, 4
 
 
 class Fit(Protocol):
-    def predict(self, settings: Sequence[Changes], first_rows: int | None = None) -> Array:
+    def predict(self, settings: Sequence[Changes]) -> Array:
         """A row for each setting, with a mean for each of the table's rows."""
 
     def balanced(self, parts: Sequence[tuple[Changes, Array]], guesses: Array) -> Array:
@@ -35,10 +35,10 @@ class Learnt:
     centre: float
     spread: float
 
-    def predict(self, settings: Sequence[Changes], first_rows: int | None = None) -> Array:
-        links = self.ridge.links(settings, first_rows)
+    def predict(self, settings: Sequence[Changes]) -> Array:
+        links = self.ridge.links(settings)
         if self.trees:
-            links += [self.trees.predict(changes, first_rows) for changes in settings]
+            links += [self.trees.predict(changes) for changes in settings]
         return np.asarray(self.centre + self.spread * self.ridge.mean_and_slope(links)[0])
 
     def balanced(self, parts: Sequence[tuple[Changes, Array]], guesses: Array) -> Array:
@@ -70,8 +70,8 @@ class Learnt:
 class UsersFit:
     fitted: CrossFitted
 
-    def predict(self, settings: Sequence[Changes], first_rows: int | None = None) -> Array:
-        return np.array([self.fitted.predict(changes, first_rows) for changes in settings])
+    def predict(self, settings: Sequence[Changes]) -> Array:
+        return np.array([self.fitted.predict(changes) for changes in settings])
 
     def balanced(self, parts: Sequence[tuple[Changes, Array]], guesses: Array) -> Array:
         return guesses

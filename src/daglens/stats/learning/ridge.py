@@ -179,7 +179,7 @@ class Ridge:
                 found.append(Term((shape, *rest)))
         return found
 
-    def links(self, settings: Sequence[Changes], first_rows: int | None = None) -> Array:
+    def links(self, settings: Sequence[Changes]) -> Array:
         """A row for each setting: each row's prediction, from the fit that leaves it out."""
         shifts = self._shifts_by_group
 
@@ -202,7 +202,7 @@ class Ridge:
                 link -= np.einsum("ij,ij->j", change, shift[moved])
             return links
 
-        return np.hstack(self.by_chunk(predict, first_rows))
+        return np.hstack(self.by_chunk(predict))
 
     def _change(self, rows: slice, changes: Changes, own: Array) -> tuple[Array, Array]:
         """Which functions some changes move, and by how much."""

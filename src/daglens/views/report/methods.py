@@ -52,10 +52,15 @@ def _estimator(found: EffectEstimate) -> str:
         listed(sorted(names), 100) for names in (found.adjusted_for, found.through)
     )
     if found.method == INSTRUMENT:
+        interval = (
+            "the robust interval of Anderson and Rubin (1949)"
+            if found.is_anderson_rubin
+            else "a robust Wald interval"
+        )
         return (
             f"We used two-stage least squares, with {through} as the "
             f"instrument{adjusted and ', given '}{adjusted} (first-stage F = "
-            f"{found.first_stage_f:.1f}), and the robust interval of Anderson and Rubin (1949)."
+            f"{found.first_stage_f:.1f}), and {interval}."
         )
     if found.method == FRONT_DOOR:
         return f"We used the front-door formula (Pearl 1995), through {through}."

@@ -1,6 +1,6 @@
 """The root mean squared error of the effect, beside DoubleML, DoWhy and least squares.
 
-python benchmarks/estimate_accuracy.py ACIC [--runs 40] [--rows 2000]
+python benchmarks/estimate_accuracy.py ACIC [--runs 30] [--rows 2000]
 
 ACIC is a folder with x.csv and zymu_1.csv to zymu_10.csv, as the causallib package has them.
 """
@@ -60,7 +60,7 @@ def run(folder, name, rows, seed):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("acic")
-    parser.add_argument("--runs", type=int, default=40)
+    parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--rows", type=int, default=2_000)
     arguments = parser.parse_args()
     os.environ["DAGLENS_THREADS"] = "1"

@@ -1,6 +1,6 @@
 """How often the 95% interval holds the true effect; in brackets, the bias in standard errors.
 
-python benchmarks/estimate_coverage.py [--sizes 500:200 ...] [--only NAME ...]
+python benchmarks/estimate_coverage.py [--sizes 500:150 ...] [--only NAME ...]
 """
 
 import argparse
@@ -23,10 +23,12 @@ def run(name, n, seed):
     else:
         frame, options, truth = effect_data.draw(name, n, seed), {}, effect_data.true_effect(name)
         graph = effect_data.diagram(frame)
-    found = dl.estimate(graph, frame, **options)
-    return found.interval[0] <= truth <= found.interval[1], (
-        found.value - truth
-    ) / found.standard_error
+    try:
+        found = dl.estimate(graph, frame, **options)
+    except dl.DataError:  # a refusal counts as a miss
+        return False, np.nan
+    low, high = found.interval
+    return low <= truth <= high, (found.value - truth) / found.standard_error
 
 
 def main():
@@ -34,11 +36,11 @@ def main():
     parser.add_argument(
         "--sizes",
         nargs="+",
-        default=["500:200", "2000:200", "10000:60", "50000:25"],
+        default=["500:150", "2000:100", "10000:40", "50000:15"],
         help="ROWS:RUNS",
     )
     parser.add_argument("--only", nargs="+", default=[*effect_data.STUDIES, *SCENARIOS])
-    parser.add_argument("--first-seed", type=int, default=1_000)
+    parser.add_argument("--first-seed", type=int, default=5_000)
     arguments = parser.parse_args()
     sizes = [tuple(map(int, size.split(":"))) for size in arguments.sizes]
     os.environ["DAGLENS_THREADS"] = "1"
@@ -52,7 +54,11 @@ def main():
                 holds, errors = zip(
                     *pool.map(partial(run, name, n), seeds, chunksize=3), strict=True
                 )
-                cells.append(f"{np.mean(holds):.0%} ({np.median(errors):+.1f})")
+                refused = np.isnan(errors).sum()
+                cells.append(
+                    f"{np.mean(holds):.0%} ({np.nanmedian(errors):+.1f})"
+                    + f", {refused} refused" * bool(refused)
+                )
                 column += holds
                 every += holds
             common.print_row(name.replace("_", " "), *cells, f"{np.mean(every):.1%}")

@@ -268,3 +268,21 @@ def test_a_measure_of_the_cluster_is_adjusted_for(whole_numbers, exposed_togethe
     data = {"z": z, "size": written[school], "x": x, "y": y, "school": [f"s{k}" for k in school]}
     graph = dl.parse_graph("z -> x -> y <- z <- size -> x; size -> y")
     assert_near(dl.estimate(graph, data, "x", "y", cluster="school"), 1, 0.2)
+
+
+def test_a_gap_in_two_columns_is_found_beside_many_sites():
+    random, n = np.random.default_rng(20), 6_000
+    site, (a, b) = random.integers(0, 40, n), random.normal(size=(2, n))
+    is_never = a + b < -1.2
+    x = random.binomial(1, expit(random.normal(size=40)[site]) * ~is_never)
+    data = {
+        "z": [f"s{k}" for k in site],
+        "a": a,
+        "b": b,
+        "x": x,
+        "y": x + a + random.normal(size=n),
+    }
+    found = dl.estimate(dl.parse_graph("{z a b} -> {x y}; x -> y"), data, "x", "y")
+    left_out = list(found.overlap.left_out_rows)
+    assert is_never[left_out].sum() > 0.8 * is_never.sum()
+    assert is_never[left_out].mean() > 0.9

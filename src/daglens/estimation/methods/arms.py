@@ -9,6 +9,8 @@ Its error is the product of the two fits' errors (Robins, Rotnitzky and Zhao 199
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -50,15 +52,7 @@ class ArmFits:
         with_exposure = inputs.plus(exposure.predictor(sample))
         fit = learn(with_exposure, outcome, exposure=exposure.name, learner=sample.learner)
         means = fit.predict([{exposure.name: level} for level in levels])
-        wanted = had[1:] if len(had) == 2 else had
-        chances = np.vstack(
-            [learn(inputs, own, like=fit, learner=sample.learner).predict([{}]) for own in wanted]
-        ).clip(0, 1)
-        chances = (
-            np.vstack([1 - chances, chances])
-            if len(had) == 2
-            else chances / np.maximum(chances.sum(axis=0), 1e-9)
-        )
+        chances = _chances(inputs, had, fit, sample.learner)
         floors = [least_chance(sample.observations(), share) for share in had @ sample.shares]
         residuals = outcome - np.sum(means * had, axis=0)
         return cls(exposure, inputs, fit, had, means, residuals, chances, np.array(floors)[:, None])
@@ -78,6 +72,31 @@ class ArmFits:
         )
 
 
+def _chances(inputs: Inputs, had: Array, like: Fit | None, learner: Any) -> Array:
+    wanted = had[1:] if len(had) == 2 else had
+    fits = (
+        learn(inputs, own, like=like, learner=learner, with_trees=like is not None)
+        for own in wanted
+    )
+    chances = np.vstack([fit.predict([{}]) for fit in fits]).clip(0, 1)
+    if len(had) == 2:
+        return np.vstack([1 - chances, chances])
+    return np.asarray(chances / np.maximum(chances.sum(axis=0), 1e-9))
+
+
+def _gaps_by_chance(sample: Sample, fits: ArmFits, needed: Sequence[int]) -> list[overlap.Gap]:
+    exposure = fits.exposure
+    gaps_in = partial(
+        overlap.gaps_by_chance, sample, exposure.name, exposure.levels, fits.had, needed
+    )
+    gaps = gaps_in(fits.chances)
+    own = [name for name in fits.inputs.predictors if LEVEL_MEAN not in name]
+    if gaps and len(own) < len(fits.inputs.predictors):
+        # A level's mean has each row's own exposure in it, so a gap must also show without it.
+        return gaps_in(_chances(fits.inputs.only(own), fits.had, None, sample.learner))
+    return gaps
+
+
 def by_adjustment(
     sample: Sample,
     exposure: Exposure,
@@ -94,12 +113,7 @@ def by_adjustment(
     kept = overlap.rows_left(sample, [] if extrapolates else gaps)
     part = sample.take(kept)
     fits = ArmFits.of(part, exposure, covariates, outcome[kept])
-    more = overlap.gaps_by_chance(
-        part, exposure.name, exposure.levels, fits.had, needed, fits.chances
-    )
-    # A level's mean has each row's own exposure in it, so a chance of 0 would prove nothing.
-    if (extrapolates and gaps) or any(LEVEL_MEAN in name for name in fits.inputs.predictors):
-        more = []
+    more = [] if extrapolates and gaps else _gaps_by_chance(part, fits, needed)
     counted, shares = overlap.rows_left(part, [] if extrapolates else more), part.shares
     target = counted & fits.had[1] if among_exposed else counted
     target, weights = target / (target @ shares), fits.weights(among_exposed) * counted

@@ -18,8 +18,8 @@ def methods_paragraph(found: EffectEstimate, robustness: Robustness | None) -> s
     }[found.among]
     design = design_words(found.design)
     sentences = [
-        f"We estimated the {found.effect} effect of {listed(found.exposure)} on "
-        f"{found.outcome}{whom} from {found.n:,} observations, under a causal diagram of "
+        f"From {found.n:,} observations, we estimated the {found.effect} effect of "
+        f"{listed(found.exposure)} on {found.outcome}{whom}, under a causal diagram of "
         f"{len(found.graph.nodes):,} variables, with daglens {version('daglens')}.",
         _estimator(found),
         _fits(found),

@@ -204,5 +204,5 @@ def test_comparing_and_saving(tmp_path):
     assert {"e -- f", "c -> d"} <= set(dl.format_graph(found).splitlines())
     assert '"e" -> "f" [dir="none"]' in dl.format_graph(found, "dot")
     assert "e --- f" in dl.format_graph(found, "tetrad")
-    assert "no undirected edges" in error_from(dl.write_graph, found, tmp_path / "class.csv")
+    assert "holds no PDAG" in error_from(dl.write_graph, found, tmp_path / "class.csv")
     assert dl.draw(found).svg.count('Z" fill') == 3

@@ -161,7 +161,9 @@ def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, 
     values = np.array([moved, analysis.outcome[rows]])
     first, second = values - solved(design @ design.T, design @ values.T).T @ design
     if len(part) < 3 or not (
-        found := strongest(groupings, part.origins, [(first, second)], _UNLIKELY_INFLATION)
+        found := strongest(
+            groupings, part.origins, [(first, second)], _UNLIKELY_INFLATION, table.thinning
+        )[0]
     ):
         return None
     columns = listed(map(quoted, found.columns))

@@ -82,7 +82,8 @@ def sample_design(
                 )
             )
         times = None  # the clusters allow for any correlation among a person's own visits
-    return SampleDesign(columns, clusters, weights, times, cluster_strata), notices
+    time_count = 0 if times is None else int(times.max()) + 1
+    return SampleDesign(columns, clusters, weights, times, cluster_strata, time_count), notices
 
 
 def _require_weights(name: str, weights: Array) -> None:

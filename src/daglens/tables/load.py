@@ -170,8 +170,12 @@ def _from_table(
         batches={new: table.batches[old] for new, old in chosen.items()},
         notices=(*table.notices, *notices, *design_notices),
         design=design,
-        unused=partial(replace, table, columns=others),
+        unused=partial(_rows_of, replace(table, columns=others)),
     )
+
+
+def _rows_of(table: Table, rows: Array | None) -> Table:
+    return table if rows is None or not table.columns else table.take(rows)
 
 
 def _as_numbers(column: Column, codes: Array, role: str) -> Array:
@@ -331,10 +335,15 @@ def _read(
 
 
 def _read_later(
-    data: Any, raw: RawTable, positions: Sequence[int], options: TableOptions, rows: int
+    data: Any,
+    raw: RawTable,
+    positions: Sequence[int],
+    options: TableOptions,
+    count: int,
+    rows: Array | None,
 ) -> Table:
     with _library_errors(data):
-        return read_unused(raw, positions, options, rows)
+        return read_unused(raw, positions, options, count, rows)
 
 
 def _missing_notices(

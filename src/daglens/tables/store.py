@@ -28,6 +28,11 @@ class SpilledArray:
     def __len__(self) -> int:
         return self.length
 
+    def __getitem__(self, rows: slice) -> "SpilledArray":
+        start, stop, _ = rows.indices(self.length)
+        offset = self.offset + start * self.dtype.itemsize
+        return SpilledArray(self.store, offset, stop - start, self.dtype)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         content = self.store.read(self.offset, self.length * self.dtype.itemsize)
         return np.array(np.frombuffer(content, self.dtype), dtype, copy=copy)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,15 +42,9 @@ def kept_rows(
         notice = (
             f"Only the {counted(int(rows.sum()), 'row')} with {which} are used, of {table.rows:,}."
         )
-        unused = partial(_unused_in, table, rows) if table.unused else None
+        unused = table.unused_of(np.flatnonzero(rows))
         table = replace(table.take(rows), notices=(*table.notices, notice), unused=unused)
     return replace(table, columns={name: table.columns[name] for name in variables})
-
-
-def _unused_in(table: Table, rows: Array) -> Table:
-    unused = table.read_unused()
-    assert unused is not None
-    return unused.take(rows) if unused.columns else unused
 
 
 def _having(

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
+from typing import Any, Protocol
 
 import numpy as np
 
 from daglens._util.arrays import Array
+from daglens._util.sums import Sums, added
 from daglens.errors import DataError, counted, require_whole, unknown_name
 from daglens.tables.design import SampleDesign
 from daglens.tables.options import CATEGORICAL, NUMERIC
@@ -51,6 +53,16 @@ def code_type(levels: int) -> type[np.signedinteger]:
     return np.int8 if levels <= 127 else np.int16 if levels <= MAX_LEVELS else np.int32
 
 
+class RemoteRows(Protocol):
+    """The parts of a table, each a `Table` on some worker."""
+
+    def summed(
+        self, summarise: Callable[["Table"], Sums], merge: Callable[[Sums, Sums], Sums]
+    ) -> Sums: ...
+
+    def mapped(self, change: Callable[["Table"], "Table"]) -> "RemoteRows": ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Typed columns, as `read_table` gives them. It is plain data, and pickles.
@@ -65,15 +77,21 @@ class Table:
     total: int  # the observations: the sum of the counts
     notices: tuple[str, ...] = ()
     design: SampleDesign = field(default_factory=SampleDesign)
-    # Reads the other columns of the user's table. Few checks need them.
-    unused: "Callable[[], Table] | None" = None
+    # Reads the other columns of the user's table, for all rows or for those with some numbers.
+    # Few checks need them.
+    unused: "Callable[[Array | None], Table] | None" = None
     is_summary: bool = False  # whether the rows only stand for a correlation matrix
+    remote: "RemoteRows | None" = None  # if it has this, it has no batches
+    thinning: float = 1  # of a sample: how many of its table's observations each stands for
+    first_row: int = 0  # of a worker's part: its number in the whole table
 
     def __repr__(self) -> str:
         return f"<Table: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
 
     def read(self, name: str) -> Array:
         """A whole column: codes into its levels, or floats."""
+        if self.remote:
+            raise DataError("This needs the rows themselves, and they are on a cluster.")
         return _concatenated(self.batches[self._column(name).name])
 
     def read_unused(self) -> "Table | None":
@@ -81,7 +99,7 @@ class Table:
 
     @cached_property
     def _unused_read(self) -> "Table | None":
-        return self.unused() if self.unused else None
+        return self.unused(None) if self.unused else None
 
     def read_counts(self) -> Array | None:
         return None if self.count_batches is None else _concatenated(self.count_batches)
@@ -163,15 +181,59 @@ class Table:
             part = self.holding(half, None if counts is None else times[times > 0])
             yield replace(part, design=self.design.take(rows))
 
+    def summed(
+        self,
+        summarise: Callable[..., Sums],
+        merge: Callable[[Sums, Sums], Sums] = added,
+        **if_at_hand: Any,
+    ) -> Sums:
+        """`summarise(table)`. Where the rows are on a cluster, it runs on each worker's part of
+        them, and the results are merged. Only a table at hand is given the keywords too.
+        """
+        if self.remote is None:
+            return summarise(self, **if_at_hand)
+        return self.remote.summed(summarise, merge)
+
+    def changed(self, change: Callable[["Table"], "Table"]) -> "Table":
+        """`change(table)`, for one that touches no row. It is also made to each remote part."""
+        return replace(change(self), remote=self.remote and self.remote.mapped(change))
+
     def partitions(self, names: Sequence[str], most: int) -> Iterator["Table"]:
         """These columns, at most `most` rows at a time. `columns` still describes the whole."""
-        for number in range(len(self.batches[names[0]])):
-            arrays = {name: np.asarray(self.batches[name][number]) for name in names}
-            counts = None if self.count_batches is None else np.asarray(self.count_batches[number])
-            for start in range(0, len(arrays[names[0]]), most):
-                rows = slice(start, start + most)
-                part = {name: array[rows] for name, array in arrays.items()}
-                yield self.holding(part, None if counts is None else counts[rows])
+        for part in self.unread_partitions(names, most):
+            yield replace(part, batches={name: [part.read(name)] for name in names})
+
+    def by_batch(self, names: Sequence[str]) -> Iterator[tuple[int, "Table"]]:
+        """These columns of each batch, still unread, with the number of its first row."""
+        first = self.first_row
+        for number, batch in enumerate(self.batches[names[0]]):
+            yield first, self._cut(names, number, range(len(batch)), first - self.first_row)
+            first += len(batch)
+
+    def unread_partitions(self, names: Sequence[str], most: int) -> Iterator["Table"]:
+        """`partitions`, but a column that is on disk stays there until it is read."""
+        for _, batch in self.by_batch(names):
+            for start in range(0, batch.rows, most):
+                yield batch._cut(names, 0, range(start, min(start + most, batch.rows)), start)
+
+    def _cut(self, names: Sequence[str], batch: int, rows: range, first: int) -> "Table":
+        within, counts = slice(rows.start, rows.stop), self.count_batches
+        part = self.holding(
+            {name: self.batches[name][batch][within] for name in names},
+            None if counts is None else np.asarray(counts[batch][within]),
+        )
+        if self.design.is_simple:
+            return part
+        return replace(part, design=self.design.take(slice(first, first + len(rows))))
+
+    def unused_of(self, rows: Array) -> "Callable[[Array | None], Table] | None":
+        """`unused`, for a table of the rows with these numbers."""
+        return self.unused and partial(_unused_in, self.unused, rows)
+
+    @cached_property
+    def samples(self) -> dict[Any, "Table"]:
+        """Those that `tables.sampling` has drawn, since each costs a pass over the rows."""
+        return {}
 
     def joined(self, groups: Mapping[str, Sequence[str]]) -> "Table":
         """This table, with a further column for each group of categorical columns."""
@@ -203,7 +265,7 @@ class Table:
             raise unknown_name(name, list(self.columns), "column", "The table")
         return self.columns[name]
 
-    def holding(self, arrays: Mapping[str, Array], counts: Array | None) -> "Table":
+    def holding(self, arrays: Mapping[str, Stored], counts: Array | None) -> "Table":
         """Some of these columns with other rows in them. `columns` still describes this table."""
         rows = len(next(iter(arrays.values())))
         return Table(
@@ -231,6 +293,10 @@ class Table:
             each for each in (design.weights, design.times, design.clusters) if each is not None
         ]
         return np.asarray(np.lexsort([*counts, *(arrays[name] for name in sorted(arrays))]))
+
+
+def _unused_in(read: Callable[[Array | None], Table], rows: Array, some: Array | None) -> Table:
+    return read(rows if some is None else rows[some])
 
 
 def _present(values: Array) -> Array:

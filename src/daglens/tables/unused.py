@@ -1,21 +1,40 @@
 """The columns of a user's table that no variable uses. They may explain a would-be violation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
+import polars as pl
 
+from daglens._util.arrays import Array
 from daglens.errors import DataError
 from daglens.tables.options import CATEGORICAL, TableOptions
-from daglens.tables.readers.raw_table import RawTable
+from daglens.tables.readers.raw_table import Batch, RawTable
 from daglens.tables.store import Store
 from daglens.tables.table import MISSING, Column, Table
 from daglens.tables.typing.builder import ColumnBuilder
+from daglens.tables.typing.chunks import Chunk
 from daglens.tables.typing.identifiers import IdentifierBuilder
 
 
-def read_unused(raw: RawTable, positions: Sequence[int], options: TableOptions, rows: int) -> Table:
+def read_unused(
+    raw: RawTable, positions: Sequence[int], options: TableOptions, count: int, rows: Array | None
+) -> Table:
+    """All `count` rows, or those with some numbers."""
+    if rows is None:
+        return _read(raw, positions, options, count)
+    distinct, places = np.unique(rows, return_inverse=True)
+    only = replace(
+        raw, batches=partial(raw.read_rows or partial(rows_in, raw), distinct), streamed=False
+    )
+    table = _read(only, positions, options, len(distinct))
+    return table.take(places) if table.columns else table
+
+
+def _read(raw: RawTable, positions: Sequence[int], options: TableOptions, rows: int) -> Table:
     """Nothing here is an error: what has no clear type is read as identifiers, or left out."""
     options, store = replace(options, most_coded_levels=10), Store(raw.streamed)
     builders = {
@@ -53,3 +72,26 @@ def read_unused(raw: RawTable, positions: Sequence[int], options: TableOptions, 
                 )
                 batches[name] = [codes]
     return Table(columns, batches, None, rows, rows)
+
+
+def rows_in(raw: RawTable, rows: Array, positions: Sequence[int]) -> Iterator[Batch]:
+    """Only the rows with these rising numbers, so that a long table's labels are never all held."""
+    first = 0
+    for batch in raw.batches(positions):
+        cells = []
+        for column in batch.columns:
+            column = column() if isinstance(column, partial) else column
+            length = len(column.data if isinstance(column, Chunk) else column)
+            own = rows[np.searchsorted(rows, first) : np.searchsorted(rows, first + length)] - first
+            cells.append(_cells_at(column, own))
+        first += length
+        if len(own):
+            yield Batch(cells)
+
+
+def _cells_at(column: Any, rows: Array) -> Any:
+    if isinstance(column, Chunk):
+        return replace(column, data=column.data[rows])
+    if isinstance(column, pl.Series):
+        return column.gather(rows)
+    return column.take(rows) if hasattr(column, "take") else np.fromiter(column, object)[rows]

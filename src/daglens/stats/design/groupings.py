@@ -68,7 +68,7 @@ class Grouping:
 
     def added_to(self, design: SampleDesign) -> SampleDesign:
         if self.in_time:
-            return replace(design, times=self.codes)
+            return replace(design, times=self.codes, time_count=int(self.codes.max()) + 1)
         one_stratum = np.zeros(self.codes.max() + 1, np.int64)
         return replace(design, clusters=self.codes, cluster_strata=one_stratum)
 
@@ -82,7 +82,7 @@ def possible_groupings(table: Table, unused: Table | None) -> list[Grouping]:
     found = [
         each
         for owner, column in every
-        for each in groupings_by(column, owner.read(column.name), owner is table)
+        for each in groupings_by(column, owner.read(column.name), owner is table, table.thinning)
     ]
     found = [g for g in found if g.columns[0] not in table.columns or not _only_repeats(table, g)]
     return [g for g in found if not (named.time and g.in_time)] + _nested_units(unused)
@@ -135,7 +135,9 @@ def _is_a_scale(values: Array, sizes: Array, name: str, is_variable: bool) -> bo
     return is_variable or (is_curve and sizes.max() > 3 * sizes.min() and not _UNIT.search(name))
 
 
-def groupings_by(column: Column, values: Array, is_variable: bool) -> Iterator[Grouping]:
+def groupings_by(
+    column: Column, values: Array, is_variable: bool, thinning: float = 1
+) -> Iterator[Grouping]:
     if column.missing > 0.2 or 0 < len(column.levels) < _FEWEST_GROUPS or _is_a_trait(column):
         return
     if column.dates and is_an_event(column):
@@ -146,7 +148,8 @@ def groupings_by(column: Column, values: Array, is_variable: bool) -> Iterator[G
     codes[absent] = len(sizes) + np.arange(absent.sum())  # each a group of its own
     is_numeric = column.ordered or not column.categorical
     shares = sizes / len(values)
-    could_group = len(sizes) >= _FEWEST_GROUPS and shares[sizes > 1].sum() > 0.5 > shares.max()
+    mostly_repeats = shares[sizes > 1].sum() * thinning > 0.5
+    could_group = len(sizes) >= _FEWEST_GROUPS and mostly_repeats and shares.max() < 0.5
     if could_group and is_numeric and not column.dates:
         could_group = not _is_a_scale(np.unique(values[~absent]), sizes, column.name, is_variable)
     if could_group:
@@ -154,7 +157,8 @@ def groupings_by(column: Column, values: Array, is_variable: bool) -> Iterator[G
         yield Grouping((column.name,), codes, False, is_numeric, looks_the_part)
     if len(sizes) >= _FEWEST_TIMES and not (column.categorical or absent.any()):
         counts_up = sizes.max() == 1 and not (values % 1).any()
-        if column.dates or (counts_up and np.ptp(values) < 2 * len(values)) or is_clock(column):
+        counts_up = counts_up and np.ptp(values) < 2 * thinning * len(values)
+        if column.dates or counts_up or is_clock(column):
             yield Grouping((column.name,), codes, True, True, column.dates or is_clock(column))
 
 
@@ -173,24 +177,27 @@ def strongest(
     rows: Array,
     pairs: Sequence[tuple[Array, Array]],
     least_otherwise: float = _LEAST_INFLATION,
-) -> Grouping | None:
+    thinning: float = 1,
+) -> tuple[Grouping | None, float]:
     """The one that most inflates the variance of any of these pairs of residuals, if any does.
 
-    One that does not look the part must inflate it by `least_otherwise`.
+    Also returns by how much. One that does not look the part must do so by `least_otherwise`. In
+    the table that a sample is from, each row has `thinning` times as many others like it.
     """
-    best, most = None, 0.0
+    best, most, its_inflation = None, 0.0, 1.0
     apart = [(without(a, b), without(b, a)) for a, b in pairs]
     for grouping in groupings:
         groups, sizes = _renumbered(grouping.codes[rows])
         for pair, own in zip(pairs, apart, strict=True):
             inflation = (_in_series if grouping.in_time else _in_groups)(*own, groups, sizes)
+            inflation = 1 + (inflation - 1) * thinning
             # Of two that do much the same, a reader knows "school" better than its mean income.
             score = (inflation - 1) * (1.3 if _UNIT.search(grouping.columns[0]) else 1)
             least = _LEAST_INFLATION if grouping.looks_the_part else least_otherwise
             is_better = inflation > least and score > most
             if is_better and not _is_measurement(grouping, pair, groups, sizes):
-                best, most = grouping, score
-    return best
+                best, most, its_inflation = grouping, score, inflation
+    return best, its_inflation
 
 
 def without(values: Array, other: Array) -> Array:

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 from daglens._util.arrays import Array
 from daglens.stats.regression.variable import Variable
 
-_MOST_INDICATORS = 30  # a variable with more levels is absorbed as strata, if it is the largest
+MOST_INDICATORS = 30  # a variable with more levels is absorbed as strata, if it is the largest
 _DEGREE = 5
 SPARSE_STRATA = 0.08  # strata of categories are sparse if they take more than this share of rows
 
@@ -66,7 +66,7 @@ def smooth_basis(given: Sequence[Variable], n: int, rich: bool) -> Basis:
         df = max(df, min(8 * df, n // (6 * max(numeric_count, 1)), 420 // max(numeric_count, 1)))
     elif (
         leveled
-        and len((largest := max(leveled, key=lambda z: len(z.values))).values) > _MOST_INDICATORS
+        and len((largest := max(leveled, key=lambda z: len(z.values))).values) > MOST_INDICATORS
     ):
         strata, leveled = largest.codes, [z for z in leveled if z is not largest]
     terms = [_constant(n)]
@@ -121,7 +121,7 @@ def _with_cluster_level(
 def _on_sparse_categories(given: Sequence[Variable], n: int) -> Basis:
     """Main effects, and such pairs as cost few rows. `best_fit` adds what proves to matter."""
     largest = max(given, key=lambda z: len(z.values))
-    absorbed = largest if len(largest.values) > _MOST_INDICATORS else None
+    absorbed = largest if len(largest.values) > MOST_INDICATORS else None
     rest = [z for z in given if z is not absorbed]
     scarce = sum(len(z.values) - 1 for z in rest) > n / 50
     terms = [

@@ -9,7 +9,8 @@ from daglens.stats.regression.projection import Projection
 from daglens.stats.regression.variable import Variable
 
 MOST_LEVELS = 24  # rarer levels are pooled
-_CLIP = 2.5
+CLIP = 2.5  # standard deviations
+SD_PER_MEAN_SIZE = 1.2533  # of a normal error
 _NOISE = 1e-10  # a mean square under this is rounding
 # From here on, single precision is ample for features that are clipped or 0/1, and twice as fast.
 _LONG = 50_000
@@ -116,8 +117,8 @@ def _numeric(
         own = _own_basis(np.stack(fits, axis=1, dtype=precision), projection)
         errors = _without(errors[:, None], projection, *own)[:, 0]
     features = np.empty((count, 2, n), precision)
-    scale = 1.2533 * np.abs(errors).mean(axis=1, keepdims=True)
-    np.clip(errors / np.maximum(scale, 1e-30), -_CLIP, _CLIP, out=features[:, 0])
+    scale = SD_PER_MEAN_SIZE * np.abs(errors).mean(axis=1, keepdims=True)
+    np.clip(errors / np.maximum(scale, 1e-30), -CLIP, CLIP, out=features[:, 0])
     np.abs(features[:, 0], out=features[:, 1])
     features = projection.residuals(features.reshape(-1, n)).reshape(count, 2, n)
     if own is not None:

@@ -9,7 +9,6 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.stats.regression.anova import numbered, one_way
 from daglens.stats.regression.basis import Basis, BasisTerm, combinations_of
-from daglens.stats.regression.projection import Projection
 from daglens.stats.regression.variable import Variable
 
 _EVIDENCE = 0.02  # for a grouping, over all that are tried
@@ -17,12 +16,8 @@ _MISFIT = 0.001
 _MOST_INDICATORS, _MOST_PAIRS, _MOST_TRIPLES = 400, 200, 120
 
 
-def misfitted(
-    residuals: Array, given: Sequence[Variable], projection: Projection
-) -> frozenset[str]:
+def misfitted(residuals: Array, given: Sequence[Variable]) -> frozenset[str]:
     """A quick look for the columns that a curve may not serve: dates, and codes such as sites."""
-    if not projection.width:
-        return frozenset()
     return frozenset(
         z.name
         for z in given

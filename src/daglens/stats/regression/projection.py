@@ -9,7 +9,7 @@ from daglens._util.arrays import Array
 from daglens.stats.regression.basis import Basis
 
 _CHUNK_CELLS = 1 << 18
-_KEPT_CELLS = 26_000_000  # past this the basis is computed again on each pass, a chunk at a time
+_KEPT_CELLS = 10_000_000  # past this the basis is computed again on each pass, a chunk at a time
 _DEPENDENT = 1e-11
 _ROWS_PER_COLUMN = 150  # with this many, each row's leverage can be taken as the mean
 

@@ -26,6 +26,7 @@ from daglens.stats.tetrads.correlations import (
     response_correlations,
 )
 from daglens.tables.design import SampleDesign
+from daglens.tables.sampling import at_hand
 from daglens.tables.table import MISSING, Column, Table
 
 METHOD = "tetrad"
@@ -62,7 +63,7 @@ def run_tetrads(
         for tetrad in tetrads
     ]
     if usable := [at for at, finding in enumerate(findings) if not finding.reason]:
-        found = _confirmed(table, [tetrads[at] for at in usable], alpha * share)
+        found = _confirmed(at_hand(table), [tetrads[at] for at in usable], alpha * share)
         for at, finding in zip(usable, beyond(tolerance, found), strict=True):
             findings[at] = finding
     return results_of(tetrads, findings, [None] * len(tetrads), alpha, share)
@@ -178,7 +179,7 @@ def _grouping(table: Table, rows: Array, items: Items, leaders: Array) -> Groupi
             continue
         a, b, c, d = (own - own.mean() for own in items.values[four][:, complete])
         pair = a * (b @ d) - b * (a @ d), c * (b @ d) - d * (b @ c)
-        if found := strongest(groupings, rows[complete], [pair]):
+        if found := strongest(groupings, rows[complete], [pair])[0]:
             return found
     return None
 

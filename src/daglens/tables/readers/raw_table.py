@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from daglens._util.arrays import Array
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -22,3 +24,5 @@ class RawTable:
     value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)  # by column
     sheet: str | None = None  # the one of `sheets` that is read
     sheets: tuple[str, ...] = ()
+    # Reads only the rows with some numbers, where the others should not even be fetched.
+    read_rows: Callable[[Array, Sequence[int]], Iterable[Batch]] | None = None

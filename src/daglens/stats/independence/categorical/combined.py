@@ -22,18 +22,21 @@ from daglens.stats.effect_size import effect_sizes
 from daglens.stats.hypotheses import Advance, Hypotheses
 from daglens.stats.independence.categorical.calibrated_g import CalibratedG
 from daglens.stats.independence.protocol import completed
-from daglens.stats.independence.residual.conclusions import residual_findings
+from daglens.stats.independence.residual.long_tables import on_rows, summed_findings
+from daglens.stats.independence.residual.planning import Detail
 from daglens.stats.independence.residual.residual_test import ResidualTest
-from daglens.stats.independence.residual.shared_basis import MAX_EXPANDED_ROWS, Fit
+from daglens.stats.independence.residual.shared_basis import Fit
 from daglens.stats.independence.result import Finding, Sensitivity
 from daglens.stats.regression.basis import SPARSE_STRATA
 from daglens.tables.options import ORDINAL
+from daglens.tables.sampling import SAMPLE_ROWS
 
 _FEW_DF = 6  # with so few, G loses little and has the whole level, unless an order is declared
 _G, _POOLED, _TREND = range(3)
 _METHODS = np.array([CalibratedG.name, "pooled association", "pooled trend"], object)
 # The shares of the three, by whether there is a pooled test and whether there is one for a trend.
 _SHARES = np.array([[[1, 0, 0], [0.25, 0, 0.75]], [[0.35, 0.65, 0], [0.15, 0.1, 0.75]]])
+_ON_ROWS = "pooled strata"
 _G_SHARE_IF_SPARSE = 0.07
 _WORTH_CONFIRMING = 0.2  # a p-value for its share
 
@@ -88,7 +91,10 @@ class CategoricalTest(CalibratedG):
         """The pooled statistics misjudge rare cells. Their scores, row by row, do not."""
         numbers = np.flatnonzero(pooled)
         asked = list(hypotheses.take(numbers))
-        found = residual_findings(self.table, asked, Fit.STRATA, "pooled strata")
+        if self.table.total > SAMPLE_ROWS:
+            found = summed_findings(self.table, asked, Detail.STRATA, _ON_ROWS)
+        else:
+            found = list(map(on_rows(self.table, asked, Fit.STRATA, _ON_ROWS).__getitem__, asked))
         if len(more := np.flatnonzero(sparse)):
             test, fitted = ResidualTest(self.table), hypotheses.take(more)
             first = test.run(fitted)
@@ -101,7 +107,7 @@ class CategoricalTest(CalibratedG):
         """With one conditioning column, a regression on it is the same as its strata."""
         several = np.diff(hypotheses.starts)[hypotheses.given] > 1
         thin = summaries[:, k.STRATA] > np.maximum(SPARSE_STRATA * summaries[:, k.ROWS], _FEW_DF)
-        return np.asarray(several & thin & (self.table.total <= MAX_EXPANDED_ROWS))
+        return np.asarray(several & thin)
 
     def _statistics(self, hypotheses: Hypotheses, advance: Advance) -> tuple[Array, Array, Array]:
         """The summaries; and a column of statistics, and of df, for each test. 0 df is no test."""
@@ -121,7 +127,7 @@ class CategoricalTest(CalibratedG):
                 (_POOLED, many & (own[:, k.STRATA] > 1), np.zeros_like(scored[cells.numbers])),
                 (_TREND, has_trend, scored[cells.numbers]),
             ):
-                if asked.any() and self.table.total <= MAX_EXPANDED_ROWS:
+                if asked.any():
                     found = np.zeros((len(own), 2))
                     select(pool_tables, 10 * len(cells.keys))(
                         cells.keys, cells.counts, cells.bounds, cells.shapes, asked, ranks, found

@@ -29,15 +29,30 @@ _FEW_PRODUCTS = 3  # with so few, an order that no one declared has too little t
 
 
 @dataclass(frozen=True)
+class End:
+    """What the features of x, or of y, stand for."""
+
+    name: str
+    labels: tuple[str, ...]  # of a category: the level that each of its first features indicates
+    levels: int  # how many features tell its level
+    has_trend: bool  # whether the one after those is its score
+    has_spread: bool  # or else whether it is its spread
+    declared_order: bool
+
+    @property
+    def form(self) -> tuple[int, bool, bool, bool]:
+        """All that its blocks depend on."""
+        return self.levels, self.has_trend, self.has_spread, self.declared_order
+
+
+@dataclass(frozen=True)
 class Residuals:
     """A variable's features, ready to be multiplied."""
 
+    end: End
     features: Array
     weighted: Array  # scaled so that products of two carry 1 / sqrt(1 - leverage)
     gram: Array
-    levels: int  # how many features tell its level
-    has_trend: bool  # whether the one after those is its score. If not, any such is its spread
-    declared_order: bool
     misfits: frozenset[str]  # conditioning columns whose values it still differs by
 
     @classmethod
@@ -51,9 +66,21 @@ class Residuals:
         misfits: frozenset[str],
     ) -> "Residuals":
         levels = min(len(variable.values) - 1, MOST_LEVELS) if variable.discrete else 1
-        has_trend = variable.ordered and len(features) > levels
+        labels = tuple(map(variable.label, range(levels))) if variable.discrete else ()
+        has_more, ordered = len(features) > levels, variable.ordered
+        end = End(
+            variable.name, labels, levels, has_more and ordered, has_more and not ordered, ordinal
+        )
         gram = projection.weighted(features) @ features.T
-        return cls(features, features * scale, gram, levels, has_trend, ordinal, misfits)
+        return cls(end, features, features * scale, gram, misfits)
+
+
+class BlockLayout(NamedTuple):
+    kind: int
+    weight: float  # its share of the test's level
+    x: slice  # of the features
+    y: slice
+    modifiers: int  # how many a block for flips has; 0 for any other
 
 
 @dataclass(slots=True)
@@ -67,6 +94,7 @@ class ScoreBlock:
     height: int  # the features of x in it, and of y
     width: int
     by_design: list[Variance] = field(default_factory=list)
+    sampling_error: float = 0  # variance from a correction made on a sample, over the classical
 
 
 class BlockResult(NamedTuple):
@@ -80,65 +108,60 @@ class BlockResult(NamedTuple):
 def blocks_of(
     x: Residuals, y: Residuals, modifiers: Array, projection: Projection, design: SampleDesign
 ) -> list[ScoreBlock]:
-    """The block with most weight comes first.
-
-    `modifiers` are orthonormal functions of the conditioning columns, for effects that flip.
-    """
+    """`modifiers` are orthonormal functions of the conditioning columns, for effects that flip."""
     residual_df, blocks = projection.n - projection.rank, []
     sums = projection.weighted(x.features) @ y.features.T
-
-    def add(kind: int, total: Array, scores: Array, classical: Array, shape: Sequence[int]) -> None:
-        scores = projection.weighted(scores)
-        weight, robust = _WEIGHTS.get(kind, 0), scores @ scores.T
+    for kind, weight, i, j, used in layouts(x.end, y.end, len(modifiers)):
+        total, scores = sums[i, j], outer(x.weighted[i], y.weighted[j])
+        classical = kron(x.gram[i, i], y.gram[j, j]) / residual_df
+        if used:
+            total = projection.weighted(outer(x.features[i], y.features[j])) @ modifiers[:used].T
+            scores, classical = outer(scores, modifiers[:used]), kron(classical, np.eye(used))
+        scores, (height, width) = projection.weighted(scores), sums[i, j].shape
         block = ScoreBlock(
-            kind, weight, total.ravel(), robust, classical, residual_df, shape[0], shape[1]
+            kind, weight, total.ravel(), scores @ scores.T, classical, residual_df, height, width
         )
         if not design.is_simple:
-            block.by_design = _design_variances(block, scores, projection, design)
+            unequal = 1 if projection.weights is None else float(np.mean(projection.weights**2))
+            found = variances(scores.astype(float), design)
+            block.by_design = corrected(block, found, unequal, projection.basis.cluster_level_width)
         blocks.append(block)
-
-    for number, (kind, (i, j)) in enumerate(_features_by_kind(x, y).items()):
-        scores = _outer(x.weighted[i], y.weighted[j])
-        classical = _kron(x.gram[i, i], y.gram[j, j]) / residual_df
-        add(kind, sums[i, j], scores, classical, sums[i, j].shape)
-        if number == 0 and len(used := modifiers[: _MOST_FLIP_PRODUCTS // len(scores)]):
-            flips = projection.weighted(_outer(x.features[i], y.features[j])) @ used.T
-            varying = _kron(classical, np.eye(len(used)))
-            add(FLIP, flips, _outer(scores, used), varying, sums[i, j].shape)
-    rest = 1 - sum(block.weight for block in blocks)
-    for block in blocks:
-        if block.kind == TREND:
-            block.weight, rest = TREND_SHARE * rest, (1 - TREND_SHARE) * rest
-        elif block.kind == LEVELS:
-            block.weight = rest
     return blocks
 
 
-def _features_by_kind(x: Residuals, y: Residuals) -> dict[int, tuple[slice, slice]]:
+def layouts(x: End, y: End, modifiers: int) -> list[BlockLayout]:
+    """The blocks of a hypothesis. That with most weight comes first."""
     a, b = x.levels, y.levels
     if a * b > _MOST_PRODUCTS:  # the commonest levels of each
         a = min(a, max(10, _MOST_PRODUCTS // b))
         b = min(b, _MOST_PRODUCTS // a)
-    x_main, y_main, last, parts = slice(a), slice(b), slice(-1, None), {}
+    x_main, y_main, last, products = slice(a), slice(b), slice(-1, None), a * b
     declared = x.declared_order or y.declared_order
-    if (x.has_trend or y.has_trend) and (a * b > _FEW_PRODUCTS or declared):
+    if has_trend := (x.has_trend or y.has_trend) and (a * b > _FEW_PRODUCTS or declared):
         x_main, y_main = last if x.has_trend else x_main, last if y.has_trend else y_main
-        parts[TREND] = x_main, y_main
-    parts[LEVELS] = slice(a), slice(b)
-    x_spread, y_spread = (len(v.features) > v.levels and not v.has_trend for v in (x, y))
-    if x_spread:
-        parts[X_SPREAD] = last, y_main
-    if y_spread:
-        parts[Y_SPREAD] = x_main, last
-    if x_spread and y_spread:
-        parts[SPREADS] = last, last
-    return parts
+        products = (1 if x.has_trend else a) * (1 if y.has_trend else b)
+    used = min(modifiers, _MOST_FLIP_PRODUCTS // products)
+    minor = [
+        BlockLayout(kind, _WEIGHTS[kind], i, j, used if kind == FLIP else 0)
+        for kind, i, j, is_there in (
+            (FLIP, x_main, y_main, used),
+            (X_SPREAD, last, y_main, x.has_spread),
+            (Y_SPREAD, x_main, last, y.has_spread),
+            (SPREADS, last, last, x.has_spread and y.has_spread),
+        )
+        if is_there
+    ]
+    rest = 1 - sum(each.weight for each in minor)
+    if not has_trend:
+        return [BlockLayout(LEVELS, rest, x_main, y_main, 0), *minor]
+    trend = BlockLayout(TREND, TREND_SHARE * rest, x_main, y_main, 0)
+    return [trend, BlockLayout(LEVELS, (1 - TREND_SHARE) * rest, slice(a), slice(b), 0), *minor]
 
 
-def _design_variances(
-    block: ScoreBlock, scores: Array, projection: Projection, design: SampleDesign
+def corrected(
+    block: ScoreBlock, by_design: Sequence[Variance], unequal: float, cluster_level_width: int
 ) -> list[Variance]:
-    """Two corrections, each only upwards.
+    """Two corrections, each only upwards. `unequal` is the mean square of the weights.
 
     Rare combinations that happen not to occur make the scores' spread too small, by as much as the
     robust variance falls short of the classical one. And each function of whole clusters in the
@@ -146,22 +169,25 @@ def _design_variances(
     """
     inverse = np.linalg.pinv(block.classical.astype(float), rtol=1e-6, hermitian=True)
     rank = np.trace(inverse @ block.classical)
-    unequal = 1 if projection.weights is None else np.mean(projection.weights**2)
     shortfall = max(1, rank * unequal**0.5 / max(np.trace(inverse @ block.robust), 1e-300))
-    used, found = projection.basis.cluster_level_width, []
-    for matrix, df in variances(scores.astype(float), design):
-        left = min(df - used, block.residual_df)
-        found.append(Variance(matrix * shortfall * df / max(df - used, 1), left))
+    found = []
+    for matrix, df in by_design:
+        left = df - cluster_level_width
+        found.append(Variance(matrix * shortfall * df / max(left, 1), min(left, block.residual_df)))
     return found
 
 
-def _outer(first: Array, second: Array) -> Array:
+def outer(first: Array, second: Array) -> Array:
     return np.asarray(first[:, None] * second).reshape(-1, first.shape[1])
 
 
-def _kron(first: Array, second: Array) -> Array:
-    size = len(first) * len(second)
-    return np.asarray(first[:, None, :, None] * second[None, :, None, :]).reshape(size, size)
+def kron(first: Array, second: Array) -> Array:
+    """Of two square matrices, or two stacks of them."""
+    size, found = (
+        first.shape[-1] * second.shape[-1],
+        first[..., :, None, :, None] * second[..., None, :, None, :],
+    )
+    return np.asarray(found).reshape(*found.shape[:-4], size, size)
 
 
 def block_results(blocks: Sequence[ScoreBlock]) -> list[BlockResult]:
@@ -182,7 +208,9 @@ def block_results(blocks: Sequence[ScoreBlock]) -> list[BlockResult]:
         # Under a real association, the products' mean is no part of their spread.
         robust /= np.maximum(1 - robust / residual_df, 0.5)
         classical, rank = _quadratic(sums, np.array([b.classical for b in same]))
-        statistic, usable = np.minimum(robust, classical), (residual_df > rank) & (rank > 0)
+        design_effect = 1 + np.array([b.sampling_error for b in same])
+        statistic = np.minimum(robust, classical) / design_effect
+        usable = (residual_df > rank) & (rank > 0)
         with np.errstate(all="ignore"):
             p = np.where(
                 usable,
@@ -193,7 +221,13 @@ def block_results(blocks: Sequence[ScoreBlock]) -> list[BlockResult]:
             )
         room = residual_df * np.array([min(b.height, b.width) for b in same])
         information = -room * np.log1p(-np.minimum(classical / room, 1 - 1e-12))
-        found = map(BlockResult, p.tolist(), statistic.tolist(), information.tolist())
+        found = map(
+            BlockResult,
+            p.tolist(),
+            statistic.tolist(),
+            information.tolist(),
+            design_effect.tolist(),
+        )
         results.update(zip(numbers, found, strict=True))
     return [
         _by_design(block, results[at]) if block.by_design else results[at]
@@ -212,7 +246,7 @@ def _by_design(block: ScoreBlock, independent: BlockResult) -> BlockResult:
     whitener = (directions[:, kept] / np.sqrt(strengths[kept])).T
     classical, results = float(np.sum((whitener @ block.sums) ** 2)), []
     for matrix, df in block.by_design:
-        effects = whitener @ matrix @ whitener.T
+        effects = whitener @ matrix @ whitener.T + block.sampling_error * np.eye(len(whitener))
         if np.isnan(independent.p) or df < 2 or not (trace := float(np.trace(effects))) > 1e-9:
             return independent._replace(p=np.nan)
         d = trace**2 / float(np.sum(effects**2))

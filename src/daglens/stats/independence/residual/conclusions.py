@@ -11,7 +11,7 @@ from daglens.errors import listed
 from daglens.stats.effect_size import Z_95, as_correlation, effect_sizes
 from daglens.stats.hypotheses import Advance, Hypothesis
 from daglens.stats.independence.residual import blocks
-from daglens.stats.independence.residual.blocks import BlockResult, ScoreBlock
+from daglens.stats.independence.residual.blocks import BlockResult, End, ScoreBlock
 from daglens.stats.independence.residual.shared_basis import (
     Fit,
     Pair,
@@ -19,17 +19,17 @@ from daglens.stats.independence.residual.shared_basis import (
     too_few,
 )
 from daglens.stats.independence.result import Finding, Sensitivity
-from daglens.stats.regression.variable import Variable
 from daglens.tables.table import Table
 
 _FROM_USUAL = "is from its usual value: a curve, or a change of spread"
 
 
 @dataclass(frozen=True)
-class _Scores:
+class Scores:
     n: int
     blocks: list[ScoreBlock]
-    links: dict[int, str]  # by kind of block: words for the link between the levels, if it shows
+    x: End
+    y: End
     misfit: bool
 
 
@@ -40,14 +40,24 @@ def residual_findings(
     method: str,
     advance: Advance = lambda _: None,
 ) -> list[Finding]:
-    """Each hypothesis is represented by its block with the least p-value for its weight."""
+    """From fits on all the rows at once."""
     scored = map_pairs(table, hypotheses, fit, _scores, advance)
-    every = [block for each in scored if isinstance(each, _Scores) for block in each.blocks]
+    return findings_from(scored, hypotheses, method, signed=fit is Fit.TEXTBOOK)
+
+
+def findings_from(
+    scored: Sequence[Scores | Finding],
+    hypotheses: Sequence[Hypothesis],
+    method: str,
+    signed: bool = False,
+) -> list[Finding]:
+    """Each hypothesis is represented by its block with the least p-value for its weight."""
+    every = [block for each in scored if isinstance(each, Scores) for block in each.blocks]
     with one_blas_thread():
         results = iter(blocks.block_results(every))
     findings, chosen = [], {}
     for number, (each, hypothesis) in enumerate(zip(scored, hypotheses, strict=True)):
-        if isinstance(each, _Scores):
+        if isinstance(each, Scores):
             own = [(block, next(results)) for block in each.blocks]
             if np.isnan(own[0][1].p):
                 each = _untestable(each)
@@ -58,29 +68,24 @@ def residual_findings(
                 )
                 each = _finding(each, hypothesis, own[0], chosen[number])
         findings.append(each._replace(method=method))
-    return _with_effects(findings, chosen, signed=fit is Fit.TEXTBOOK)
+    return _with_effects(findings, chosen, signed)
 
 
-def _scores(hypothesis: Hypothesis, pair: Pair) -> _Scores:
+def _scores(hypothesis: Hypothesis, pair: Pair) -> Scores:
     basis = pair.basis
     found = blocks.blocks_of(pair.x, pair.y, basis.modifiers, basis.projection, basis.design)
-    x, y = map(basis.variable, hypothesis[:2])
-    links = {
-        block.kind: link
-        for block in found
-        if block.kind in (blocks.TREND, blocks.LEVELS) and (link := _link(x, y, block))
-    }
-    return _Scores(basis.projection.n, found, links, bool(pair.x.misfits & pair.y.misfits))
+    misfit = bool(pair.x.misfits & pair.y.misfits)
+    return Scores(basis.projection.n, found, pair.x.end, pair.y.end, misfit)
 
 
-def _untestable(scores: _Scores) -> Finding:
+def _untestable(scores: Scores) -> Finding:
     if any(variance.df < 2 for variance in scores.blocks[0].by_design):
         return Finding("", scores.n, reason="its complete rows are in too few clusters")
     return too_few(scores.n)
 
 
 def _finding(
-    scores: _Scores,
+    scores: Scores,
     hypothesis: Hypothesis,
     main: tuple[ScoreBlock, BlockResult],
     best: tuple[ScoreBlock, BlockResult],
@@ -97,7 +102,7 @@ def _finding(
         p=min(result.p / block.weight, 1.0),
         gain=result.information / result.design_effect - 2 * len(block.sums),
         residual_df=block.residual_df,
-        pattern=f"{shape} (correlation {size:.2f})" if shape else scores.links.get(block.kind),
+        pattern=f"{shape} (correlation {size:.2f})" if shape else _link(scores, block),
         sensitivity=Sensitivity(len(main[0].sums), main[0].weight, rows, main[1].design_df),
         misfit=scores.misfit,
     )
@@ -112,7 +117,7 @@ def _with_effects(
     n, df = np.array([(findings[number].n, findings[number].df) for number in chosen]).T
     _, _, information, design_effect, design_df = np.array([r for _, r in chosen.values()]).T
     worth = design_effect * (stdtrit(design_df.clip(max=1e9), 0.975) / Z_95) ** 2
-    worth = np.where(np.isinf(design_df), 1, worth)
+    worth = np.where(np.isinf(design_df), design_effect, worth)
     effects, intervals = effect_sizes(n / worth, information / worth, df, 2 * df)
     for at, (number, (block, _)) in enumerate(chosen.items()):
         effect, interval = effects[at], intervals[at]
@@ -127,16 +132,16 @@ def _with_effects(
     return findings
 
 
-def _link(x: Variable, y: Variable, block: ScoreBlock) -> str | None:
+def _link(scores: Scores, block: ScoreBlock) -> str | None:
     """The strongest link in a block, with its size as a partial correlation."""
     strength = block.sums / np.sqrt(np.maximum(block.classical.diagonal(), 1e-30))
-    if np.abs(strength).max() < 1.5:
+    if abs(strength[at := int(np.abs(strength).argmax())]) < 1.5:
         return None
-    at = int(np.abs(strength).argmax())
-    by_level = [v.discrete and not (v.ordered and block.kind == blocks.TREND) for v in (x, y)]
+    both = scores.x, scores.y
+    by_level = [bool(v.labels) and not (v.has_trend and block.kind == blocks.TREND) for v in both]
     ends = [
-        (v.name, f"{v.name} = {v.label(rank)}" if is_level else None)
-        for v, rank, is_level in zip((x, y), divmod(at, block.width), by_level, strict=True)
+        (v.name, f"{v.name} = {v.labels[rank]}" if is_level else None)
+        for v, rank, is_level in zip(both, divmod(at, block.width), by_level, strict=True)
     ]
     (first, first_level), (second, second_level) = ends[::-1] if by_level == [False, True] else ends
     if second_level:

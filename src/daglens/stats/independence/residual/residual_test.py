@@ -17,11 +17,21 @@ from daglens.stats.hypotheses import Advance, Hypotheses, Hypothesis
 from daglens.stats.independence.fisher_z import STRAIGHT_LINES
 from daglens.stats.independence.protocol import IndependenceTest, Sets
 from daglens.stats.independence.residual.conclusions import residual_findings
+from daglens.stats.independence.residual.long_tables import (
+    is_long,
+    on_rows,
+    refitted,
+    summed_findings,
+)
+from daglens.stats.independence.residual.planning import Detail
 from daglens.stats.independence.residual.shared_basis import Fit
 from daglens.stats.independence.result import Finding
+from daglens.tables.sampling import at_hand
+from daglens.tables.table import Table
 
 _CLOSE = 1e-4  # in a search, a p-value up to this far under alpha gets a second look
 _FEW_ROWS_FOR_A_COLUMN = 150
+_FEW_FOR_A_REFIT = 20_000  # rows up to which a refit has other features, and not only another basis
 
 
 class ResidualTest(IndependenceTest):
@@ -36,7 +46,11 @@ class ResidualTest(IndependenceTest):
         return False
 
     def _run(self, hypotheses: Hypotheses, advance: Advance) -> list[Finding]:
-        return residual_findings(self.table, list(hypotheses), self.fit, self.name, advance)
+        if is_long(self.table) and not self.fit.is_textbook:
+            return summed_findings(self.table, list(hypotheses), Detail.COARSE, self.name, advance)
+        return residual_findings(
+            at_hand(self.table), list(hypotheses), self.fit, self.name, advance
+        )
 
     def doubts(
         self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
@@ -49,7 +63,8 @@ class ResidualTest(IndependenceTest):
         if fitted:
             own = [findings[at] for at in fitted]
             p, spent, misfit = np.array([(f.p, 1 - f.residual_df / f.n, f.misfit) for f in own]).T
-            within_reach = -ndtri(threshold / 2) * (1 - spent) ** 0.5 - 1.5 * spent**0.5 - 0.3
+            within_reach = -ndtri(threshold / 2) * (1 - spent) ** 0.5 - 1.5 * spent**0.5
+            within_reach -= 0.3 * (self.table.total <= _FEW_FOR_A_REFIT)
             doubted[fitted] = (misfit > 0) | (-ndtri(p / 2) > within_reach)
         return doubted
 
@@ -58,31 +73,47 @@ class ResidualTest(IndependenceTest):
     ) -> list[Finding]:
         """Fit the conditioning columns again, with the functions of them that prove to matter."""
         confirmed = list(findings)
-        asked = {
-            at: each for at, each in enumerate(hypotheses) if each[2] and not self.fit.is_textbook
-        }
-        refits = residual_findings(self.table, list(asked.values()), Fit.BEST, self.name)
-        for at, refit in zip(asked, refits, strict=True):
-            is_same = refit.residual_df == findings[at].residual_df
-            confirmed[at] = refit if is_same else refit._replace(method=f"{self.name}, refitted")
-        confirmed = self._without_strata(hypotheses, confirmed)
+        if not self.fit.is_textbook:
+            confirmed = self._without_strata(
+                hypotheses, self._refitted(hypotheses, findings, threshold), threshold
+            )
         return [
             finding._replace(caveat=self._caveat(hypothesis, finding))
             for hypothesis, finding in zip(hypotheses, confirmed, strict=True)
         ]
 
-    def _without_strata(self, hypotheses: Hypotheses, findings: list[Finding]) -> list[Finding]:
+    def _refitted(
+        self, hypotheses: Hypotheses, findings: Sequence[Finding], threshold: float
+    ) -> list[Finding]:
+        first = dict(zip(hypotheses, findings, strict=True))
+        if is_long(self.table):
+            refits = refitted(self.table, first, threshold, self.name)
+        else:
+            refits = on_rows(self.table, [each for each in first if each[2]], Fit.BEST, self.name)
+        for hypothesis, refit in refits.items():
+            if refit.residual_df != first[hypothesis].residual_df:
+                refits[hypothesis] = refit._replace(method=f"{self.name}, refitted")
+        return [refits.get(each, first[each]) for each in hypotheses]
+
+    def _without_strata(
+        self, hypotheses: Hypotheses, findings: list[Finding], threshold: float
+    ) -> list[Finding]:
         """Two things that each differ by stratum go together by chance. A survey's variance takes
         that for a fact about its population, but it says nothing against a diagram.
         """
         design = self.table.design
-        if self.fit.is_textbook or design.cluster_strata is None or not design.cluster_strata.any():
+        if design.cluster_strata is None or not design.cluster_strata.any():
             return findings
-        table = replace(
-            self.table, design=replace(design, cluster_strata=0 * design.cluster_strata)
-        )
-        again = residual_findings(table, list(hypotheses), Fit.BEST, f"{self.name}, unstratified")
-        return [new if new.p > old.p else old for old, new in zip(findings, again, strict=True)]
+        table, method = self.table.changed(_unstratified), f"{self.name}, unstratified"
+        if is_long(table):
+            test = ResidualTest(table)
+            again = test.confirm(hypotheses, test.run(hypotheses), threshold)
+        else:
+            again = residual_findings(at_hand(table), list(hypotheses), Fit.BEST, method)
+        return [
+            new._replace(method=method) if new.p > old.p else old
+            for old, new in zip(findings, again, strict=True)
+        ]
 
     def screen(self, hypotheses: Hypotheses, alpha: float) -> tuple[Array, Array]:
         findings = self.run(hypotheses)
@@ -97,6 +128,11 @@ class ResidualTest(IndependenceTest):
                 f"a jagged effect of {listed(numeric, 4)}, which {finding.n:,} rows cannot follow"
             )
         return None
+
+
+def _unstratified(table: Table) -> Table:
+    one_stratum = np.zeros(table.design.cluster_count, np.int64)
+    return replace(table, design=replace(table.design, cluster_strata=one_stratum))
 
 
 class DesignCorrelation(ResidualTest):

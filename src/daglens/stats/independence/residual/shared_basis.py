@@ -36,7 +36,7 @@ MAX_EXPANDED_ROWS = 20_000_000
 _BATCH_CELLS = 1 << 20  # rows times variables whose features are worked out together
 _HELD_CELLS = 6_000_000  # the same for those whose features, or transforms, are kept
 _THREADED_ROWS = range(10_000, 2_000_000)  # fewer are not worth it; more take too much memory
-_MOST_MODIFIERS = 8
+MOST_MODIFIERS = 8
 
 _Group = tuple[tuple[str, ...], frozenset[str]]  # a conditioning set, and the incomplete columns
 
@@ -73,8 +73,7 @@ def map_pairs(
     """`work` on each hypothesis. A `Finding`, without a method, says why one has no residuals."""
     if hypotheses and table.rows < table.total > MAX_EXPANDED_ROWS:
         raise LimitError(
-            f"With numeric columns or a design, the counts may add up to at most "
-            f"{MAX_EXPANDED_ROWS:,}."
+            f"With this test in a design, the counts may add up to at most {MAX_EXPANDED_ROWS:,}."
         )
     groups = defaultdict[_Group, dict[int, Hypothesis]](dict)
     for number, (x, y, given) in enumerate(hypotheses):
@@ -184,11 +183,8 @@ class SharedBasis:
             if len(own := features.get(v.name, ())):
                 ordinal = self._columns[v.name].type == ORDINAL
                 own = np.asarray(own)
-                misfits = (
-                    misfitted(own[0], self._given, projection)
-                    if fit is Fit.FLEXIBLE
-                    else frozenset()
-                )
+                may_misfit = fit is Fit.FLEXIBLE and projection.width
+                misfits = misfitted(own[0], self._given) if may_misfit else frozenset()
                 sides[v.name] = Residuals.of(own, v, projection, scale, ordinal, misfits)
             else:
                 sides[v.name] = f"{v.name} is determined by {listed(self._names)}"
@@ -197,11 +193,11 @@ class SharedBasis:
     def _modifiers(self, n: int) -> Array:
         parts = [
             z.indicators(3) if z.discrete and not z.ordered else z.ranks()[None]
-            for z in self._given[:_MOST_MODIFIERS]
+            for z in self._given[:MOST_MODIFIERS]
         ]
         if not parts:
             return np.empty((0, n))
-        return orthonormal(np.concatenate(parts)[:_MOST_MODIFIERS]).astype(precision_for(n))
+        return orthonormal(np.concatenate(parts)[:MOST_MODIFIERS]).astype(precision_for(n))
 
 
 def _rounds(hypotheses: dict[int, Hypothesis], most: int) -> Iterator[tuple[list[str], list[int]]]:

@@ -1,0 +1,155 @@
+"""What a part of the rows tells of the hypotheses that share a conditioning set. Parts add up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from daglens._util.arrays import Array
+from daglens._util.sums import added
+from daglens._util.threads import in_threads, one_blas_thread
+from daglens.stats.design.variance import totals
+from daglens.stats.hypotheses import Advance, Hypothesis
+from daglens.stats.independence.residual.blocks import End, outer
+from daglens.stats.regression.coding import CodedRows, Coding
+from daglens.stats.regression.pilot import Pilot
+from daglens.tables.design import SampleDesign
+from daglens.tables.table import Table
+
+MOST_CLUSTERS, MOST_TIMES = 256, 2_048  # that get a total for each product of features
+_MOST_ROWS, _FEWEST_ROWS, _CELLS = 8_192, 1_024, 1 << 22  # of a part, and of its functions
+
+
+@dataclass(frozen=True, eq=False)
+class SetPlan:
+    given: tuple[str, ...]
+    hypotheses: Mapping[int, Hypothesis]  # by their numbers
+    pilot: Pilot
+    ends: Mapping[str, End]
+    modifiers: tuple[tuple[str, int, int], ...]  # each one's column, shape and place in that shape
+    whitener: Array  # from 1 and the modifiers to orthonormal functions
+    mean_weight: float
+    misfits: Mapping[str, frozenset[str]]
+    pilot_rows: int
+    is_thorough: bool
+
+    @cached_property
+    def features_of(self) -> dict[str, Array]:
+        owners = np.array(self.pilot.owners, object)
+        return {
+            name: np.flatnonzero(owners == name)[: end.levels + end.has_trend + end.has_spread]
+            for name, end in self.ends.items()
+        }
+
+
+class SetSums(NamedTuple):
+    gram: Array  # of the basis and the features
+    by_stratum: Array  # the sum of each of those, in each stratum
+    squares: Array  # the products of the features' squares; of the errors' sizes only if thorough
+    flips: Array  # for each modifier, the products of the features with it
+    together: Array  # for each pair of ends, the observations that have both
+    square_weights: float
+    # By the role in the design: for each group its weight, and each hypothesis's products.
+    by_group: dict[str, tuple[Array, dict[int, Array]]]
+
+
+def sums_of(
+    plans: Sequence[SetPlan],
+    codings: Mapping[str, Coding],
+    precision: type[np.floating],
+    table: Table,
+    advance: Advance = lambda _: None,
+) -> tuple[SetSums, ...]:
+    """One pass over the rows, some at a time so that their functions stay in the cache."""
+
+    def of_part(part: Table) -> tuple[SetSums, ...]:
+        rows = CodedRows(part, codings, precision)
+        found = tuple(_of_set(plan, rows) for plan in plans)
+        advance(hypotheses * part.rows / table.rows)
+        return found
+
+    hypotheses = sum(len(plan.hypotheses) for plan in plans)
+    width = sum(len(coding.shares) + 3 for coding in codings.values())
+    most = max(min(_MOST_ROWS, _CELLS // width, -(-table.rows // 2)), _FEWEST_ROWS)
+    most = max(most, *(plan.pilot.basis.stratum_count for plan in plans))
+    with one_blas_thread():
+        return reduce(added, in_threads(of_part, table.unread_partitions(list(codings), most)))
+
+
+def observations_in(rows: CodedRows, given: Sequence[str]) -> Array:
+    """How many each row stands for: none if it lacks one of these columns, or has no weight."""
+    counts, weights = rows.table.read_counts(), rows.table.design.weights
+    times = np.ones(rows.table.rows) if counts is None else counts.astype(float)
+    for name in rows.table.incomplete.intersection(given):
+        times[rows.absent(name)] = 0
+    return times if weights is None else times * (weights > 0)
+
+
+def modifiers_in(rows: CodedRows, modifiers: Sequence[tuple[str, int, int]]) -> Array:
+    found = [rows.functions(name, shape)[at] for name, shape, at in modifiers]
+    return np.array(found, rows.precision).reshape(-1, rows.table.rows)
+
+
+def _of_set(plan: SetPlan, rows: CodedRows) -> SetSums:
+    table, basis = rows.table, plan.pilot.basis
+    functions, strata = plan.pilot.evaluated(rows)
+    times = weights = observations_in(rows, plan.given)
+    if table.design.weights is not None:
+        weights = times * table.design.weights / plan.mean_weight
+    by_stratum = np.empty(0)
+    if basis.strata:
+        by_stratum = totals(functions * weights, strata, basis.stratum_count)
+    if table.count_batches is not None or table.design.weights is not None:
+        functions *= np.sqrt(weights).astype(rows.precision)
+    elif not table.incomplete.isdisjoint(plan.given):
+        functions *= weights.astype(rows.precision)
+    features = functions[basis.width :]
+    levels = features[: len(features) - len(plan.pilot.scales)]
+    squares = np.square(features if plan.is_thorough else levels)
+    if table.count_batches is not None:  # or else each count would be squared too
+        squares /= np.sqrt(times.clip(1))
+    flips = _products(outer(modifiers_in(rows, plan.modifiers), levels), levels)
+    return SetSums(
+        _products(functions, functions),
+        by_stratum,
+        _products(squares, squares),
+        flips.reshape(-1, len(levels), len(levels)),
+        _together(list(plan.ends), rows, times),
+        0 if table.design.weights is None else float(weights @ (weights / times.clip(1))),
+        {} if table.design.is_simple else _by_group(plan, features, weights, table.design),
+    )
+
+
+def _products(first: Array, second: Array) -> Array:
+    # Unlike `@`, `dot` lets other threads run however small its result is.
+    return np.asarray(np.dot(first, second.T), float)
+
+
+def _together(ends: Sequence[str], rows: CodedRows, times: Array) -> Array:
+    if rows.table.incomplete.isdisjoint(ends):
+        return np.full((len(ends),) * 2, times.sum())
+    exact = np.float32 if rows.table.count_batches is None else float
+    present = np.ones((len(ends), len(times)), exact)
+    for name, own in zip(ends, present, strict=True):
+        own[rows.absent(name)] = 0
+    return _products(present * times.astype(exact), present)
+
+
+def _by_group(
+    plan: SetPlan, features: Array, weights: Array, design: SampleDesign
+) -> dict[str, tuple[Array, dict[int, Array]]]:
+    design, found = design.coarsened(MOST_CLUSTERS, MOST_TIMES), {}
+    own = {name: features[places] for name, places in plan.features_of.items()}
+    for role, groups, count in (
+        ("clusters", design.clusters, design.cluster_count),
+        ("times", design.times, design.time_count),
+    ):
+        if groups is not None:
+            products = {
+                number: totals(outer(own[x], own[y]), groups, count)
+                for number, (x, y, _) in plan.hypotheses.items()
+            }
+            found[role] = np.bincount(groups, weights, count), products
+    return found

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -10,7 +11,21 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+_alone: ContextVar[bool] = ContextVar("alone", default=False)
+
+
+def without_threads(work: Callable[..., Result], *arguments: Any) -> Result:
+    """For a task on a cluster, whose scheduler shares out the cores."""
+    token = _alone.set(True)
+    try:
+        return work(*arguments)
+    finally:
+        _alone.reset(token)
+
+
 def thread_count() -> int:
+    if _alone.get():
+        return 1
     if (setting := os.environ.get("DAGLENS_THREADS", "")).isdecimal():
         return max(1, int(setting))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

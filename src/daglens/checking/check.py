@@ -110,7 +110,7 @@ def check(
     g
         The diagram, or a class of diagrams.
     data
-        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+        A path, a pandas, Polars, Arrow or Dask table, a dict of columns, or a `Table`.
     alpha
         The chance of calling a true diagram contradicted, over all the tests.
     test
@@ -227,7 +227,7 @@ def repairs(g: Graph, data: Any, *arguments: Any, **options: Any) -> Repairs:
     g
         The diagram.
     data
-        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+        A path, a pandas, Polars, Arrow or Dask table, a dict of columns, or a `Table`.
     *arguments
         As for `check`.
     **options

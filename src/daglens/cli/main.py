@@ -5,13 +5,14 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 from daglens.cli.interrupts import fatal_signals, stop_promptly_on_signals
+from daglens.cli.progress import watching
 from daglens.errors import DaglensError
 
 BAD_INPUT, INTERNAL_FAULT = 2, 3
@@ -87,7 +88,8 @@ def _run() -> str | int | None:
     if sys.stdout is None:
         raise OSError("the standard output is closed")
     try:
-        app(prog_name="daglens")
+        with nullcontext() if sys.argv[1:2] == ["lab"] else watching():
+            app(prog_name="daglens")
     except SystemExit as ending:
         cause = ending.__context__
         if ending.code == 1 and isinstance(cause, typer.Abort | OSError):  # Typer's own 1

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
+from importlib.util import find_spec
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
@@ -62,6 +64,10 @@ SizeOption = Annotated[
 TrustCountsFlag = Annotated[
     bool, typer.Option("--trust-counts", help="The counts are no survey weights.")
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers can all open DATA."),
+]
 TierOption = Annotated[
     list[str] | None, typer.Option(metavar="A,B", help="A tier in time. Repeat, earliest first.")
 ]
@@ -95,6 +101,20 @@ def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+@contextmanager
+def table_at(path: str, scheduler: str | None) -> Iterator[Any]:
+    """What to pass as `data`."""
+    if scheduler is None:
+        yield path
+        return
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise DaglensError('--scheduler needs Dask: pip install "daglens[dask]".')
+    from daglens.tables.cluster.parts import SharedFiles, connected
+
+    with connected(scheduler):
+        yield SharedFiles(path)
 
 
 def reading_options(

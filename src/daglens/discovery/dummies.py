@@ -18,6 +18,7 @@ from daglens.graphs.diagram import PAG, Pair
 from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.stats.scores.functions import is_fixed_by
+from daglens.tables.joint_columns import with_joint_columns
 from daglens.tables.table import Table
 
 _LEVEL = re.compile(r"(?<=.)(\d|[_.=\[][^_]*)$")  # the end of a name such as reg3 or race_other
@@ -49,7 +50,7 @@ class Dummies:
     ) -> tuple[Table, list[str], Knowledge]:
         """Each with the categories in place of their dummies."""
         place = {each: name for name, own in self.categories.items() for each in own}
-        table = table.joined(self.categories)
+        table = with_joint_columns(table, self.categories)
         columns = {name: column for name, column in table.columns.items() if name not in place}
         tier = {place.get(name, name): at for name, at in knowledge.tier.items()}
         return (

@@ -8,7 +8,7 @@ from daglens.discovery.directed import DirectedRecord
 from daglens.discovery.hidden.marking import MarkedRecord
 from daglens.discovery.hidden.thinning import thinned_dag, thinned_skeleton
 from daglens.discovery.pc.tested import TestedAdjacencies
-from daglens.discovery.preparing import features_of
+from daglens.discovery.preparing import features_of, is_all_categorical
 from daglens.discovery.reasons import Record
 from daglens.discovery.scored.search import best_dag
 from daglens.discovery.testers import Oracle, TableTester, Tester
@@ -17,6 +17,7 @@ from daglens.kernels.engine import expect
 from daglens.stats.independence.protocol import IndependenceTest
 from daglens.stats.independence.statements import Progress
 from daglens.stats.scores.features import Features
+from daglens.stats.scores.whole_table import over_all_rows
 from daglens.tables.table import Table
 
 ORDER, PC = "order", "pc"
@@ -37,16 +38,33 @@ class Search:
             return self._by_pc(Oracle(graph, names), progress)
         return self._marked(TrueAdjacencies(graph, names, self.constraints.knowledge.required))
 
-    def on_table(self, table: Table, features: Features | None, progress: Progress) -> Record:
+    def on_table(
+        self,
+        table: Table,
+        features: Features | None,
+        progress: Progress,
+        whole: Table | None = None,
+    ) -> Record:
+        """`whole` is a table on a cluster to take the sums from, of which `table` is a sample."""
         names, constraints = self.constraints.names, self.constraints
         if self.method == PC:
-            return self._by_pc(TableTester(self.test.on(table), names, self.alpha), progress)
+            return self._by_pc(
+                TableTester(self.test.on(whole or table), names, self.alpha), progress
+            )
         features = features or features_of(table, names, Features.lines(table, names))
-        dag = best_dag(table, features, constraints, self.alpha, progress, self.hidden)
+        if whole:
+            features = over_all_rows(features, table, whole, names)
+        dag = best_dag(table, features, constraints, self.alpha, progress, self.hidden, whole)
         if not self.hidden:
             return DirectedRecord.of(dag, constraints, dag.free)
         thinned = thinned_dag(dag, constraints.required, self.alpha)
         return self._marked(thinned, is_sure=not (thinned.removed or dag.untested()))
+
+    def can_sum(self, table: Table) -> bool:
+        """Whether sums from a cluster serve. Holes and categories' tables need the rows."""
+        names = self.constraints.names
+        is_plain = table.design.is_simple and table.incomplete.isdisjoint(names)
+        return self.method == PC or (is_plain and not is_all_categorical(table, names))
 
     def _by_pc(self, tester: Tester, progress: Progress) -> Record:
         names, required = self.constraints.names, self.constraints.required

@@ -25,8 +25,10 @@ from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
 from daglens.stats.independence.choice import named_test
 from daglens.stats.independence.statements import Progress, require_level
+from daglens.tables.distinct import counted_instead
 from daglens.tables.load import load_table
 from daglens.tables.options import DesignColumns, ReadOptions, Types
+from daglens.tables.sampling import sample_of
 from daglens.tables.table import Table
 
 MAX_VARIABLES = 3_000
@@ -63,7 +65,7 @@ def discover(
     Parameters
     ----------
     data
-        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+        A path, a pandas, Polars, Arrow or Dask table, a dict of columns, or a `Table`.
     alpha
         Lower gives fewer edges. It sets the cost of an arrow, or for PC the level of each test.
     test
@@ -148,9 +150,8 @@ def discover(
         table, notices = None, list[str]()
         every = names = _variables_of(data := data.representative, chosen, resamples, hidden)
     else:
-        table = without_weightless_rows(
-            load_table(data, chosen, options, most_columns=MAX_VARIABLES)
-        )
+        whole = load_table(data, chosen, options, most_columns=MAX_VARIABLES)
+        table = without_weightless_rows(_at_hand(whole))
         table = with_usable_clock(table) if method == ORDER else table
         if table.is_summary and resamples:
             raise DaglensError("A correlation matrix has no rows to resample.")
@@ -174,12 +175,12 @@ def discover(
         else Prepared.of(table, search.constraints, method == ORDER)
     )
     search = replace(search, constraints=prepared.constraints)
-    found = _result(
-        search,
-        search.on_table(prepared.table, prepared.features, report),
-        test or "auto",
-        table.total,
-    )
+    is_sampled = whole.remote is not None and table.count_batches is None and table.thinning > 1
+    sums = is_sampled and search.can_sum(table) and not (prepared.grouping or dummies.categories)
+    if is_sampled and not sums:
+        notices.append(f"The search is on a sample of {table.total:,} of the {whole.total:,} rows.")
+    record = search.on_table(prepared.table, prepared.features, report, whole if sums else None)
+    found = _result(search, record, test or "auto", whole.total if sums else table.total)
     prepared.add_functions(found.directed)
     found = replace(
         found,
@@ -190,6 +191,11 @@ def discover(
         functions={each.column: each.inputs for each in prepared.functions},
     )
     return dummies.spread(found, users)
+
+
+def _at_hand(table: Table) -> Table:
+    """From a cluster, its counts if they say all; or else a sample."""
+    return (counted_instead(table) or sample_of(table)) if table.remote else table
 
 
 def _method(method: str, test: str | None, max_given: int | None) -> str:

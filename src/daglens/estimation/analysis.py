@@ -21,10 +21,12 @@ from daglens.estimation.sample import Sample, is_coded
 from daglens.estimation.scores import Score
 from daglens.identification.formulas.estimand import ADJUSTMENT, FRONT_DOOR, GENERAL
 from daglens.stats.learning.predictors import Predictor
+from daglens.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    table: Table  # with its rows at hand
     sample: Sample
     exposures: Sequence[Exposure]
     outcome_name: str

@@ -18,7 +18,7 @@ from daglens.errors import (
 from daglens.estimation.diagnostics.robustness import examine
 from daglens.estimation.plan import Asked
 from daglens.estimation.result import EffectEstimate
-from daglens.estimation.study import Study, with_grouping
+from daglens.estimation.study import Study, unnamed_grouping
 from daglens.estimation.summary import summarise
 from daglens.graphs.classes.graph_class import AnyGraph
 from daglens.graphs.graph import Graph
@@ -65,7 +65,7 @@ def estimate(
     g
         The diagram. For a class of diagrams, only adjustment is tried.
     data
-        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+        A path, a pandas, Polars, Arrow or Dask table, a dict of columns, or a `Table`.
     exposure
         One name or several; by default the graph's exposure marks.
     outcome
@@ -176,8 +176,9 @@ def estimate(
     with one_blas_thread():
         analysis = study.analysis(table, plan)
 
-        if grouped := with_grouping(analysis, table, plan):
-            table = replace(grouped[0], notices=(grouped[1], *table.notices))
+        if found := unnamed_grouping(analysis, plan):
+            study, table = study.grouped(table, found[0])
+            table = replace(table, notices=(found[1], *table.notices))
             analysis = study.analysis(table, plan)
         report(2, 4)
         findings = analysis.findings(plan, with_curve=True)
@@ -208,8 +209,7 @@ def _asked(
         )
     if unseen := (x | y) & g.latent:
         raise DaglensError(
-            f"{listed(map(quoted, sorted(unseen)))} is marked latent, so it has no column to "
-            "estimate from."
+            f"{quoted(min(unseen))} is marked latent, so it has no column to estimate from."
         )
     if not isinstance(by, str | None):
         raise DaglensError("by must be the name of one variable.")

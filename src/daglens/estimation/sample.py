@@ -9,6 +9,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
+from daglens.estimation.whole_table import WholeTable
 from daglens.stats.learning.predictors import LEARNING_ROWS, Inputs, Predictor
 from daglens.stats.learning.terms import MOST_INDICATORS, Term, matrix, plain_shapes
 from daglens.stats.regression.anova import has_no_order, numbered, one_way
@@ -36,6 +37,7 @@ class Sample:
     seed: int = 0
     learner: Any = None
     notices: tuple[str, ...] = ()
+    whole: WholeTable | None = None  # if these rows are only a sample of those on a cluster
 
     @classmethod
     def of(cls, table: Table, seed: int, learner: Any) -> "Sample":

@@ -61,23 +61,31 @@ class Score:
         return replace(self, parts=parts)
 
 
-def covariance(scores: Sequence[Score], sample: Sample) -> Variance:
+def moments(scores: Sequence[Score], sample: Sample) -> tuple[Array, Array, float]:
+    """Their values, their covariance, and its degrees of freedom."""
+    values, parts = np.array([s.value for s in scores]), np.array([s.parts for s in scores])
+    further, df = np.diag([s.unseen for s in scores]), min(score.df for score in scores)
+    if whole := sample.whole:
+        change, parts, of_table, its_df = whole.carried(parts, sample.origins)
+        values, df = values + change, min(df, its_df)
+        further = of_table + further * (len(sample) / whole.total) ** 2
+    found = _covariance(parts, sample)
+    return values, found.matrix + further, min(found.df, df)
+
+
+def _covariance(parts: Array, sample: Sample) -> Variance:
     """Where the design has both clusters and time, the larger of their two."""
-    parts = np.array([score.parts for score in scores])
     if sample.counts is not None and sample.design.clusters is None and sample.design.times is None:
         parts = parts / np.sqrt(sample.counts)
-        found = Variance(parts @ parts.T, sample.observations() - 1)
-    else:
-        found = max(variances(parts, sample.design), key=lambda each: each.matrix.trace())
-    unseen = np.diag([score.unseen for score in scores])
-    return Variance(found.matrix + unseen, min(found.df, *(score.df for score in scores)))
+        return Variance(parts @ parts.T, sample.observations() - 1)
+    return max(variances(parts, sample.design), key=lambda each: each.matrix.trace())
 
 
 def quantity(score: Score, sample: Sample) -> Quantity:
-    matrix, df = covariance([score], sample)
-    error = math.sqrt(matrix[0, 0])
+    values, matrix, df = moments([score], sample)
+    value, error = float(values[0]), math.sqrt(matrix[0, 0])
     margin = float(stdtrit(max(df, 1), (1 + LEVEL) / 2)) * error
-    return Quantity(score.value, error, (score.value - margin, score.value + margin))
+    return Quantity(value, error, (value - margin, value + margin))
 
 
 def ratio(above: Score, below: Score, sample: Sample) -> Quantity | None:
@@ -91,8 +99,7 @@ def ratio(above: Score, below: Score, sample: Sample) -> Quantity | None:
 
 def p_value(scores: Sequence[Score], sample: Sample) -> float:
     """Wald's test that all are zero."""
-    matrix, df = covariance(scores, sample)
-    values, count = np.array([score.value for score in scores]), len(scores)
+    (values, matrix, df), count = moments(scores, sample), len(scores)
     statistic = float(values @ np.linalg.pinv(matrix, hermitian=True) @ values)
     if not matrix.any():
         return float(not values.any())

@@ -12,15 +12,18 @@ from daglens._util.arrays import Array
 from daglens._util.names import Names
 from daglens.errors import Advice, DaglensError, DataError, UnknownNameError, listed, quoted
 from daglens.estimation.analysis import Analysis
-from daglens.estimation.methods.exposures import exposures_of, outcome_of
+from daglens.estimation.guides import Guides
+from daglens.estimation.methods.exposures import MOST_ARMS, exposures_of, outcome_of
 from daglens.estimation.plan import INSTRUMENT, Asked, Plan, plan_for
 from daglens.estimation.sample import Sample, first_of, plain_design
+from daglens.estimation.whole_table import WholeTable
 from daglens.graphs.classes.graph_class import AnyGraph
 from daglens.graphs.graph import Graph
-from daglens.stats.design.groupings import TIME, possible_groupings, strongest
+from daglens.stats.design.groupings import TIME, Grouping, possible_groupings, strongest
 from daglens.stats.regression.glm import solved
 from daglens.tables.load import LATENT_ADVICE, load_table, variables_with_columns
 from daglens.tables.options import TableOptions
+from daglens.tables.sampling import sample_by_cells
 from daglens.tables.table import Table
 
 _ROWS_FOR_A_GROUPING = 200_000
@@ -61,6 +64,15 @@ class Study:
                 "An estimate needs the rows themselves, and this is a correlation matrix."
             )
         return table
+
+    def grouped(self, table: Table, grouping: Grouping) -> tuple["Study", Table]:
+        """With that in its design. The workers of a cluster read it as if it had been named."""
+        if not table.remote:
+            return self, replace(table, design=grouping.added_to(table.design))
+        study = replace(
+            self, options=replace(self.options, design=grouping.named(self.options.design))
+        )
+        return study, study.table(table.columns)
 
     def plan_on(self, g: AnyGraph, asked: Asked, table: Table) -> Plan:
         numbers = [name for name, column in table.columns.items() if not column.categorical]
@@ -111,6 +123,14 @@ class Study:
             column = table.columns[name]
             if column.missing == 1 or (column.identifier and column.categorical):
                 raise DataError(f"{column.flaw(as_condition=True)}.")
+        whole, chances = table, None
+        if table.remote:
+            few_levels = [
+                n
+                for n in (min(self.asked.exposure), y)
+                if 0 < len(table.columns[n].levels) <= MOST_ARMS
+            ]
+            table, chances = sample_by_cells(table, few_levels)
         sample = Sample.of(table, self.seed, self.learner)
         outcome, event = outcome_of(sample, y, self.event)
         sample = sample.with_codes_as_levels(
@@ -122,7 +142,20 @@ class Study:
         causes = frozenset(
             n for n in self.causes_of_outcome(table) if not table.columns[n].flaw(False)
         )
+        if chances is not None and table.total < whole.total:
+            moving = [*sorted(self.asked.exposure), *sorted(plan.through | self.asked.include)]
+            guides = Guides.learn(table, moving, y, _values_of_levels(sample, y, outcome))
+            notice = (
+                f"The effect and its interval are from all {whole.total:,} rows. Overlap, balance "
+                f"and other counts of rows are from a sample of {table.total:,}."
+            )
+            sample = replace(
+                sample,
+                whole=WholeTable.of(whole, table, chances, guides),
+                notices=(*sample.notices, notice),
+            )
         return Analysis(
+            table,
             sample,
             exposures,
             y,
@@ -134,12 +167,20 @@ class Study:
         )
 
 
-def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, str] | None:
-    """The table with a design that the user did not name, if it would make the interval too narrow.
+def _values_of_levels(sample: Sample, name: str, outcome: Array) -> Array | None:
+    if not (levels := sample.columns[name].levels):
+        return None
+    values, present = np.zeros(len(levels)), sample.complete([name])
+    values[sample.codes(name)[present]] = outcome[present]
+    return values
+
+
+def unnamed_grouping(analysis: Analysis, plan: Plan) -> tuple[Grouping, str] | None:
+    """A design that the user did not name, if it would make the interval too narrow.
 
     That takes both the exposure (or the instrument) and the outcome to be alike within groups.
     """
-    sample, named = analysis.sample, table.design.columns
+    sample, table, named = analysis.sample, analysis.table, analysis.table.design.columns
     if named.cluster is not None or sample.counts is not None:
         return None
     if not (groupings := possible_groupings(table, table.read_unused())):
@@ -175,7 +216,7 @@ def with_grouping(analysis: Analysis, table: Table, plan: Plan) -> tuple[Table, 
         f"Name the design with {option}, or say --no-cluster (cluster=False).",
         *found.remedies,
     )
-    return replace(table, design=found.added_to(table.design)), notice
+    return found, notice
 
 
 def _is_assigned_by(groups: Array, exposure: Array) -> bool:

@@ -100,7 +100,7 @@ def summarise(
         overlap=found.overlap,
         balance=found.balance,
         sensitivity=hidden,
-        n=sample.observations(),
+        n=sample.whole.total if sample.whole else sample.observations(),
         design=table.design.columns,
         learner=None if study.learner is None else type(study.learner).__name__,
         assumptions=assumptions,

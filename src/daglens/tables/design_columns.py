@@ -11,35 +11,38 @@ from daglens.errors import Advice, DataError, Remedy, counted, listed, quoted
 from daglens.tables.design import SampleDesign
 from daglens.tables.options import NUMERIC, DesignColumns, TableOptions
 from daglens.tables.store import Store
-from daglens.tables.table import MISSING
+from daglens.tables.table import MISSING, Column
 from daglens.tables.typing.builder import ColumnBuilder, Locate
 from daglens.tables.typing.identifiers import IdentifierBuilder
+from daglens.tables.typing.spellings import read_number
 
 LEAST_DESIGN_DF = 5  # clusters less strata
 LEAST_TIMES = 20
 
 
 class DesignBuilder:
-    def __init__(self, options: TableOptions, time_type: str | None) -> None:
+    def __init__(self, options: TableOptions) -> None:
+        types = options.types if isinstance(options.types, Mapping) else {}
+        time_type = types.get(options.design.time or "")
         self._columns = options.design
-        self._builders: dict[str, ColumnBuilder | IdentifierBuilder] = {}
+        self.builders: dict[str, ColumnBuilder | IdentifierBuilder] = {}
         for role, name in options.design.named.items():
             if role in ("cluster", "strata"):
-                self._builders[role] = IdentifierBuilder()
+                self.builders[role] = IdentifierBuilder()
             else:
                 kind = time_type if role == "time" and time_type else NUMERIC
                 plain = replace(options, missing=None)
-                self._builders[role] = ColumnBuilder(name, name, kind, plain, Store(False))
+                self.builders[role] = ColumnBuilder(name, name, kind, plain, Store(False))
 
     def add(self, role: str, column: Any, locate: Locate) -> int:
-        builder = self._builders[role]
+        builder = self.builders[role]
         if isinstance(builder, IdentifierBuilder):
             return builder.add(column)
         return builder.add(column, None, locate)
 
     def finish(self) -> tuple[SampleDesign, list[str]]:
         values = {}
-        for role, builder in self._builders.items():
+        for role, builder in self.builders.items():
             if isinstance(builder, IdentifierBuilder):
                 values[role] = builder.finish()[0]
             else:
@@ -126,3 +129,10 @@ def _clustering_notices(columns: DesignColumns, cluster_strata: Array) -> list[s
         f"{'has' if lonely == 1 else 'have'} only one cluster. Such a cluster is compared with the "
         "whole sample, which errs towards larger p-values."
     ]
+
+
+def as_numbers(column: Column, codes: Array, role: str) -> Array:
+    numbers = [read_number(level, ".") for level in column.levels]
+    if None in numbers:
+        raise DataError(f"Column {quoted(column.source)} gives the {role}, so it must be numbers.")
+    return np.array([*numbers, np.nan], float).take(codes)

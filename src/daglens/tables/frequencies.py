@@ -48,8 +48,7 @@ def read_frequencies(column: Any, options: TableOptions, locate: Locate) -> Arra
 
 def refuse_margins(table: Table) -> None:
     """Rows that sum up others, as R's addmargins writes them, would count everyone again."""
-    counts = table.read_counts()
-    if counts is None or table.rows > _MOST_WITH_MARGINS:
+    if table.remote or table.rows > _MOST_WITH_MARGINS or (counts := table.read_counts()) is None:
         return
     totals = {}
     for owner in (table, *filter(None, [table.read_unused()])):
@@ -72,10 +71,12 @@ def refuse_margins(table: Table) -> None:
 
 def refuse_weights(table: Table, name: str) -> None:
     """A table of frequencies lists each combination once. A survey has a row for each person."""
-    counts = table.read_counts()
+    # Of a table on a cluster, only the mean count is known here.
+    counts = np.array([table.total // table.rows]) if table.remote else table.read_counts()
     if counts is None or table.rows < 50 or np.median(counts) < 10:
         return
-    if _WEIGHT.search(name) or (table.rows >= 200 and counts.min() >= 20 and _lists_people(table)):
+    may_list_people = not table.remote and table.rows >= 200 and counts.min() >= 20
+    if _WEIGHT.search(name) or (may_list_people and _lists_people(table)):
         raise DataError(
             Advice(
                 f"{quoted(name)} looks like survey weights, not counts. As counts, {table.rows:,} "

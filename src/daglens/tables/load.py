@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from operator import call
 from typing import Any, Unpack
 
-import numpy as np
 import polars as pl
 
 from daglens._util.arrays import Array
 from daglens._util.names import Names, name_set
 from daglens._util.threads import in_threads
-from daglens.errors import Advice, DataError, LimitError, Remedy, listed, quoted, unknown_name
+from daglens.errors import Advice, DataError, LimitError, Remedy, quoted
 from daglens.tables.correlation_matrix import matrix_in, table_with
-from daglens.tables.design_columns import DesignBuilder, sample_design
+from daglens.tables.design_columns import DesignBuilder, as_numbers, sample_design
 from daglens.tables.frequencies import (
     counts_notices,
     read_frequencies,
@@ -23,16 +23,16 @@ from daglens.tables.frequencies import (
     refuse_weights,
 )
 from daglens.tables.matching import loose, match_columns, renamed
-from daglens.tables.options import EVERY_COLUMN, DesignColumns, ReadOptions, TableOptions, Types
+from daglens.tables.options import DesignColumns, ReadOptions, TableOptions, Types
 from daglens.tables.readers.opening import open_table
 from daglens.tables.readers.raw_table import Batch, RawTable
-from daglens.tables.store import Store, Stored
-from daglens.tables.subsets import kept_rows
-from daglens.tables.table import Column, Table
+from daglens.tables.store import Stored
+from daglens.tables.subsets import kept_rows, renamed_columns
+from daglens.tables.table import Table
 from daglens.tables.typing.builder import ColumnBuilder
 from daglens.tables.typing.chunks import Chunk
-from daglens.tables.typing.spellings import read_number
 from daglens.tables.unused import read_unused
+from daglens.tables.wanted import Wanted, design_positions, missing_notices
 
 MAX_COLUMNS = 5_000
 LATENT_ADVICE = "If it was not measured, mark it latent in the graph: {} [latent]"
@@ -50,7 +50,7 @@ def read_table(
     Parameters
     ----------
     data
-        A path, a pandas, Polars or Arrow table, a Polars lazy frame, or a dict of columns.
+        A path, a pandas, Polars, Arrow or Dask table, a Polars lazy frame, or a dict of columns.
     columns
         The columns to read; by default all that have a name.
     counts
@@ -156,45 +156,31 @@ def _from_table(
     names = list(table.columns)
     positions, notices = match_columns(variables, names, {}, advice)
     chosen = {variable: names[at] for variable, at in positions.items()}
-    at = _design_positions(options, names)
+    at = design_positions(options, names)
+    taken = {*positions.values(), *at.values()}
+    others = {name: name for k, name in enumerate(names) if k not in taken}
+    table = replace(table, notices=(*table.notices, *notices))
+    if table.remote:
+        from daglens.tables.cluster.loading import chosen_from
+
+        return chosen_from(
+            table, chosen, {role: names[k] for role, k in at.items()}, others, options
+        )
     values = {role: table.read(names[position]) for role, position in at.items()}
     for role in at.keys() & {"weights", "time"}:
         if (column := table.columns[names[at[role]]]).categorical:
-            values[role] = _as_numbers(column, values[role], role)
+            values[role] = as_numbers(column, values[role], role)
     design, design_notices = sample_design(options.design, values)
-    taken = {*positions.values(), *at.values()}
-    others = {name: table.columns[name] for k, name in enumerate(names) if k not in taken}
     return replace(
-        table,
-        columns={new: replace(table.columns[old], name=new) for new, old in chosen.items()},
-        batches={new: table.batches[old] for new, old in chosen.items()},
-        notices=(*table.notices, *notices, *design_notices),
+        renamed_columns(chosen, table),
+        notices=(*table.notices, *design_notices),
         design=design,
-        unused=partial(_rows_of, replace(table, columns=others)),
+        unused=partial(_rows_of, renamed_columns(others, table)),
     )
 
 
 def _rows_of(table: Table, rows: Array | None) -> Table:
     return table if rows is None or not table.columns else table.take(rows)
-
-
-def _as_numbers(column: Column, codes: Array, role: str) -> Array:
-    numbers = [read_number(level, ".") for level in column.levels]
-    if None in numbers:
-        raise DataError(f"Column {quoted(column.source)} gives the {role}, so it must be numbers.")
-    return np.array([*numbers, np.nan], float).take(codes)
-
-
-def _design_positions(options: TableOptions, header: Sequence[str]) -> dict[str, int]:
-    names, positions = renamed(header, options.rename or {}), {}
-    for role, name in options.design.named.items():
-        pool = header if name in header and name not in names else names
-        if loose(name) not in map(loose, pool):
-            raise unknown_name(
-                name, list(filter(None, header)), f"column for the {role}", "The table"
-            )
-        (positions[role],) = match_columns([name], pool, {}, "")[0].values()
-    return positions
 
 
 def variables_with_columns(data: Any, variables: Sequence[str], options: TableOptions) -> list[str]:
@@ -237,84 +223,22 @@ def _library_errors(data: Any) -> Iterator[None]:
 def _read(
     data: Any, raw: RawTable, variables: Sequence[str], options: TableOptions, advice: str
 ) -> Table:
-    positions, notices = match_columns(variables, raw.header, options.rename or {}, advice)
-    sources = {name: raw.header[position] for name, position in positions.items()}
-    wanted = list(positions.values())
-    if options.counts is not None:
-        free = ["" if at in wanted else name for at, name in enumerate(raw.header)]
-        if loose(options.counts) not in map(loose, free):
-            raise unknown_name(
-                options.counts, list(filter(None, free)), "column of counts", "The table"
-            )
-        wanted += match_columns([options.counts], free, {}, "")[0].values()
-    counts_at, design_at = len(wanted) - 1, _design_positions(options, raw.header)
-    wanted += sorted(set(design_at.values()).difference(wanted))
-    store = Store(bounded=raw.streamed)
-    types = _asked_types(options, sources, raw.header)
-    builders = [
-        ColumnBuilder(
-            name,
-            sources[name],
-            types.get(name),
-            options,
-            store,
-            raw.value_labels.get(sources[name]),
-        )
-        for name in variables
-    ]
-    time = options.design.time
-    time_type = options.types.get(time or "") if isinstance(options.types, Mapping) else None
-    design = DesignBuilder(options, time_type)
-    count_batches: list[Stored] = []
-    rows = total = 0
-    for batch in raw.batches(wanted) if wanted else ():
-        locate = partial(_where, rows, batch.lines)
-        counts, lengths = None, {}
-        if options.counts is not None:
-            frequencies = read_frequencies(batch.columns[counts_at], options, locate)
-            count_batches.append(counts := store.put(frequencies))
-            lengths[options.counts] = len(frequencies)
-            total += int(frequencies.sum())
-        for role, position in design_at.items():
-            lengths[raw.header[position]] = design.add(
-                role, batch.columns[wanted.index(position)], locate
-            )
-        jobs = [
-            partial(b.add, column, counts, locate)
-            for b, column in zip(builders, batch.columns, strict=False)
-        ]
-        large = _gains_from_threads(batch, raw.streamed)
-        lengths |= zip(sources.values(), in_threads(lambda job: job(), jobs, large), strict=True)
-        rows += _common_length(lengths)
+    wanted = Wanted.of(raw, variables, options, advice)
+    if raw.parts:
+        from daglens.tables.cluster.loading import read_parts
+
+        table = read_parts(raw, wanted, options)
+    else:
+        table = _read_batches(data, raw, wanted, options)
+    notices = [*wanted.notices, *missing_notices(wanted.builders, options, raw.header)]
     if options.counts is None:
-        total = rows
-    if total == 0 and wanted:
-        raise DataError(f"The table is empty: {'every count is 0' if rows else 'it has no rows'}.")
-    columns = list(in_threads(ColumnBuilder.finish, builders, rows >= 200_000))
-    notices += _missing_notices(builders, options, raw.header)
-    unused = sorted({at for at, name in enumerate(raw.header) if name.strip()}.difference(wanted))
-    if options.counts is None:
-        notices += counts_notices(raw.header[at] for at in unused)
-    sample, design_notices = design.finish()
-    notices += design_notices
-    table = Table(
-        {column.name: column for column in columns},
-        {builder.name: builder.encoded for builder in builders},
-        None if options.counts is None else count_batches,
-        rows,
-        total,
-        (
-            *dict.fromkeys(raw.notices),
-            *notices,
-            *(note for builder in builders for note in builder.notices),
-        ),
-        sample,
-        partial(_read_later, data, raw, unused, options, rows)
-        if unused and raw.repeatable
-        else None,
-    )
-    if options.counts is None and (matrix := matrix_in(raw, rows, options)) is not None:
-        places = {name: at - len(raw.header) for name, at in positions.items()}
+        notices += counts_notices(raw.header[at] for at in wanted.unused)
+    of_columns = (note for builder in wanted.builders for note in builder.notices)
+    every = dict.fromkeys([*raw.notices, *notices, *table.notices, *of_columns])
+    table, rows = replace(table, notices=tuple(every)), table.rows
+    may_be_matrix = options.counts is None and not table.remote
+    if may_be_matrix and (matrix := matrix_in(raw, rows, options)) is not None:
+        places = {name: at - len(raw.header) for name, at in wanted.variables.items()}
         return table_with(
             matrix, {n: at for n, at in places.items() if at >= -rows}, table, options.n
         )
@@ -334,6 +258,45 @@ def _read(
     return table
 
 
+def _read_batches(data: Any, raw: RawTable, wanted: Wanted, options: TableOptions) -> Table:
+    """Its notices are those of the design."""
+    builders, positions, design = wanted.builders, wanted.positions, DesignBuilder(options)
+    count_batches: list[Stored] = []
+    rows = total = 0
+    for batch in raw.batches(positions) if positions else ():
+        locate, cells = (
+            partial(_where, rows, batch.lines),
+            dict(zip(positions, batch.columns, strict=True)),
+        )
+        counts, lengths = None, {}
+        if wanted.counts is not None:
+            frequencies = read_frequencies(cells[wanted.counts], options, locate)
+            count_batches.append(counts := wanted.store.put(frequencies))
+            lengths[raw.header[wanted.counts]] = len(frequencies)
+            total += int(frequencies.sum())
+        for role, position in wanted.design.items():
+            lengths[raw.header[position]] = design.add(role, cells[position], locate)
+        jobs = [partial(b.add, cells[wanted.variables[b.name]], counts, locate) for b in builders]
+        found = in_threads(call, jobs, _gains_from_threads(batch, raw.streamed))
+        lengths |= zip((builder.source for builder in builders), found, strict=True)
+        rows += _common_length(lengths)
+    total = rows if wanted.counts is None else total
+    wanted.require_rows(rows, total)
+    columns = list(in_threads(ColumnBuilder.finish, builders, rows >= 200_000))
+    sample, notices = design.finish()
+    unused = partial(_read_later, data, raw, wanted.unused, options, rows)
+    return Table(
+        {column.name: column for column in columns},
+        {builder.name: builder.encoded for builder in builders},
+        None if wanted.counts is None else count_batches,
+        rows,
+        total,
+        tuple(notices),
+        sample,
+        unused if wanted.unused and raw.repeatable else None,
+    )
+
+
 def _read_later(
     data: Any,
     raw: RawTable,
@@ -346,29 +309,6 @@ def _read_later(
         return read_unused(raw, positions, options, count, rows)
 
 
-def _missing_notices(
-    builders: Sequence[ColumnBuilder], options: TableOptions, header: Sequence[str]
-) -> list[str]:
-    notices, known = (
-        [],
-        {loose(name) for name in (EVERY_COLUMN, *header, *(b.name for b in builders))},
-    )
-    if incomplete := [builder for builder in builders if builder.missing.words_met]:
-        words = sorted(set().union(*(builder.missing.words_met for builder in incomplete)))
-        names = listed((builder.name for builder in incomplete), 6)
-        notices.append(f"{listed(map(quoted, words), last='or')} is read as missing in {names}.")
-    for key, codes in options.missing_codes.items():
-        if loose(key) not in known:
-            raise unknown_name(key, header, "column", "A missing value was given, but the table")
-        own = [b for b in builders if loose(key) in (EVERY_COLUMN, loose(b.name), loose(b.source))]
-        for code in codes if own else ():
-            names = listed((b.name for b in own if code in b.missing.codes_met), 6)
-            where = "any column that is used" if key == EVERY_COLUMN else key
-            said = f"is read as missing in {names}" if names else f"does not occur in {where}"
-            notices.append(f"{quoted(code)} {said}.")
-    return notices
-
-
 def _gains_from_threads(batch: Batch, streamed: bool) -> bool:
     if isinstance(batch.columns[0], Chunk):  # encoded already
         return False
@@ -378,23 +318,6 @@ def _gains_from_threads(batch: Batch, streamed: bool) -> bool:
 def _where(rows_before: int, lines: Sequence[int] | None, position: int) -> str:
     row = f"row {rows_before + position + 1}"
     return row if lines is None else f"{row} (line {lines[position]} of the file)"
-
-
-def _asked_types(
-    options: TableOptions, sources: Mapping[str, str], header: Sequence[str]
-) -> dict[str, str]:
-    """Types may be given by the variable's name or by its column's."""
-    if isinstance(options.types, str):
-        return dict.fromkeys(sources, options.types)
-    variable_of = {loose(name): name for name in sources}
-    variable_of |= {column: name for name, column in sources.items()} | {n: n for n in sources}
-    asked = {}
-    for key, kind in (options.types or {}).items():
-        if key in variable_of or (key not in header and loose(str(key)) in variable_of):
-            asked[variable_of.get(key) or variable_of[loose(str(key))]] = kind
-        elif key not in header:
-            raise unknown_name(key, header, "column", "A type was given, but the table")
-    return asked
 
 
 def _common_length(lengths: Mapping[str, int]) -> int:

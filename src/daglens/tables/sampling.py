@@ -5,7 +5,7 @@ fair sample, as is every k-th row of it, and the rows' own order and units play 
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -14,11 +14,14 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
-from daglens.tables.design import SampleDesign
-from daglens.tables.table import Table
+from daglens.tables.table import Table, stacked
 
 SAMPLE_ROWS = 100_000
 MOST_GROUPS = 20_000  # clusters, or times, in a sample or on a cluster
+
+_START = (
+    1 - 0.5**0.5
+)  # of the first step. No sum of shares falls just on it, for rounding to decide
 
 _Drawn = tuple[Table, Array]  # some rows, and their numbers in the whole table
 
@@ -49,8 +52,35 @@ def sample_of(table: Table, most: int = SAMPLE_ROWS, complete_in: Iterable[str] 
 
 def _largest_sample(table: Table, needed: Sequence[str]) -> Table:
     total = table.summed(partial(_complete_count, needed)) if needed else table.total
-    draw = partial(_draw, list(table.columns), needed, min(SAMPLE_ROWS / max(total, 1), 1))
-    return _of_rows(table, table.summed(draw))
+    share = min(SAMPLE_ROWS / max(total, 1), 1)
+    return _of_rows(table, table.summed(partial(_draw, lambda part: share * _times(part, needed))))
+
+
+def sample_by_cells(table: Table, names: Sequence[str]) -> tuple[Table, Array]:
+    """With more than their share of the rare combinations of some categories, and weights that undo
+    that. Also returns each sampled row's chance of being drawn.
+    """
+    widths = [len(table.columns[name].levels) + 1 for name in names]
+
+    def cells_in(part: Table) -> Array:
+        codes = [part.read(name) + 1 for name in names]
+        return (
+            np.asarray(np.ravel_multi_index(codes, widths)) if names else np.zeros(part.rows, int)
+        )
+
+    def sizes_in(part: Table) -> Array:
+        return np.bincount(cells_in(part), part.read_counts(), math.prod(widths))
+
+    sizes = table.summed(sizes_in)
+    fewest = SAMPLE_ROWS / 2 / np.count_nonzero(sizes)
+    shares = np.maximum(SAMPLE_ROWS / table.total, fewest / sizes.clip(1)).clip(max=1)
+    draw = partial(_draw, lambda part: shares[cells_in(part)] * _times(part, []))
+    sample = _of_rows(table, table.summed(draw))
+    chances, own = shares[cells_in(sample)], sample.design.weights
+    if np.ptp(chances):
+        weights = (1 if own is None else own) / chances
+        sample = replace(sample, design=replace(sample.design, weights=weights))
+    return sample, chances
 
 
 def _complete_count(names: Sequence[str], table: Table) -> int:
@@ -62,16 +92,17 @@ def _times(part: Table, needed: Sequence[str]) -> Array:
     return complete if counts is None else complete * counts
 
 
-def _draw(names: Sequence[str], needed: Sequence[str], share: float, table: Table) -> list[_Drawn]:
-    """A column at a time, so that no batch need be in memory whole."""
+def _draw(expected: Callable[[Table], Array], table: Table) -> list[_Drawn]:
+    """`expected` says how often each row is to be drawn, on average."""
 
     def from_batch(first: int, batch: Table) -> _Drawn:
         order = np.argsort(_keys(batch))
-        ends = _times(batch, needed)[order].cumsum()
-        rows = order[np.searchsorted(ends, _even_steps(ends[-1], round(share * ends[-1])), "right")]
-        return _taken(batch, rows), first + rows
+        ends = expected(batch)[order].cumsum()
+        rows = order[np.searchsorted(ends, np.arange(_START, ends[-1]), "right")]
+        numbers = first + rows
+        return _taken(batch, rows), numbers if table.origins is None else table.origins[numbers]
 
-    batches = [(first, batch) for first, batch in table.by_batch(names) if batch.rows]
+    batches = [each for each in table.by_batch(list(table.columns)) if each[1].rows]
     return list(in_threads(lambda each: from_batch(*each), batches))
 
 
@@ -80,6 +111,7 @@ def _even_steps(length: int, count: int) -> Array:
 
 
 def _keys(table: Table) -> Array:
+    """A column at a time, so that no batch need be in memory whole."""
     keys, design = np.zeros(table.rows), table.design
     columns = map(table.read, sorted(table.columns))
     of_design = (each for each in (design.weights, design.times) if each is not None)
@@ -98,11 +130,10 @@ def _taken(table: Table, rows: Array) -> Table:
 
 
 def _of_rows(table: Table, drawn: Sequence[_Drawn]) -> Table:
-    parts, numbers = [part for part, _ in drawn], np.concatenate([rows for _, rows in drawn])
-    arrays = {name: np.concatenate([part.read(name) for part in parts]) for name in table.columns}
+    numbers = np.concatenate([rows for _, rows in drawn])
     return replace(
-        table.holding(arrays, None),
-        design=SampleDesign.joined([part.design for part in parts]),
+        stacked([part for part, _ in drawn]),
+        notices=table.notices,
         unused=table.unused_of(numbers),
         thinning=table.thinning * table.total / max(len(numbers), 1),
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from daglens._util.arrays import Array
 from daglens.errors import Advice, DataError, Remedy, counted, listed, quoted
 from daglens.tables.options import as_texts
 from daglens.tables.table import Table
@@ -37,27 +37,45 @@ def kept_rows(
                 )
             )
     if keep:
-        rows = np.logical_and.reduce([_having(table, *item, labels) for item in keep.items()])
+        wanted = {name: _stored(table, name, values, labels) for name, values in keep.items()}
+        kept = table.changed(partial(_having, wanted)).described()
         which = listed(f"{name} = {listed(as_texts(v), last='or')}" for name, v in keep.items())
-        notice = (
-            f"Only the {counted(int(rows.sum()), 'row')} with {which} are used, of {table.rows:,}."
-        )
-        unused = table.unused_of(np.flatnonzero(rows))
-        table = replace(table.take(rows), notices=(*table.notices, notice), unused=unused)
-    return replace(table, columns={name: table.columns[name] for name in variables})
+        notice = f"Only the {counted(kept.rows, 'row')} with {which} are used, of {table.rows:,}."
+        table = replace(kept, notices=(*table.notices, notice))
+    return table.changed(partial(renamed_columns, {name: name for name in variables}))
 
 
-def _having(
+def renamed_columns(sources: Mapping[str, str], table: Table) -> Table:
+    """Only these columns, each from the one that had the name beside it."""
+    columns = {new: replace(table.columns[old], name=new) for new, old in sources.items()}
+    batches = {} if table.remote else {new: table.batches[old] for new, old in sources.items()}
+    return replace(table, columns=columns, batches=batches)
+
+
+def _having(wanted: Mapping[str, Sequence[float]], table: Table) -> Table:
+    if table.remote:  # whose parts keep the numbers of their rows
+        return table
+    rows = np.logical_and.reduce([np.isin(table.read(name), own) for name, own in wanted.items()])
+    return replace(table.only(rows), unused=table.unused_of(np.flatnonzero(rows)))
+
+
+def _stored(
     table: Table, name: str, values: object, labels: Mapping[str, Mapping[Any, str]]
-) -> Array:
-    own = labels.get(table.columns[name].source, {})
-    levels, data, rows = table.columns[name].levels, table.read(name), np.zeros(table.rows, bool)
+) -> list[float]:
+    """The codes or the numbers that the column has for these values."""
+    own, levels = labels.get(table.columns[name].source, {}), table.columns[name].levels
+    stored: list[float] = []
     for text in as_texts(values):
         number = read_number(text, ".")
         spellings = {text.casefold(), label_of(own.get(number, number)).casefold()}
         codes = [code for code, level in enumerate(levels) if level.casefold() in spellings]
-        if not (found := np.isin(data, codes) if levels else data == number).any():
+        found: Sequence[float] = codes if levels or number is None else [number]
+        if not table.summed(partial(_count_of, name, found)):
             has = f" It has {listed(map(quoted, levels), 8)}." if levels else ""
             raise DataError(f"No row has {name} = {quoted(text)}.{has}")
-        rows |= found
-    return rows
+        stored += found
+    return stored
+
+
+def _count_of(name: str, values: Sequence[float], table: Table) -> int:
+    return int(np.isin(table.read(name), values).sum())

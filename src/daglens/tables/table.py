@@ -12,11 +12,12 @@ from daglens._util.arrays import Array
 from daglens._util.sums import Sums, added
 from daglens.errors import DataError, counted, require_whole, unknown_name
 from daglens.tables.design import SampleDesign
-from daglens.tables.options import CATEGORICAL, NUMERIC
+from daglens.tables.options import NUMERIC
 from daglens.tables.store import Stored
 
 MISSING = -1  # the code of a missing category; a missing number is NaN
 MAX_LEVELS = 32_767
+_NO_ROWS = "The table is empty: no row was chosen."
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Table:
     is_summary: bool = False  # whether the rows only stand for a correlation matrix
     remote: "RemoteRows | None" = None  # if it has this, it has no batches
     thinning: float = 1  # of a sample: how many of its table's observations each stands for
-    first_row: int = 0  # of a worker's part: its number in the whole table
+    origins: Array | None = None  # of a worker's part: its rows' numbers in the user's table
 
     def __repr__(self) -> str:
         return f"<Table: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
@@ -129,13 +130,27 @@ class Table:
 
     def take(self, rows: Array | slice) -> "Table":
         """Some rows, by a mask, a slice or their numbers. A category keeps all its levels."""
-        counts = self.read_counts()
+        return self.only(rows).described()
+
+    def only(self, rows: Array | slice) -> "Table":
+        """`take`, but there may be no rows, and `columns` still describes this table."""
+        counts, origins = self.read_counts(), self.origins
         arrays = {name: self.read(name)[rows] for name in self.columns}
         part = self.holding(arrays, None if counts is None else counts[rows])
-        if not part.total:
-            raise DataError("The table is empty: no row was chosen.")
-        described = {name: part._described(column) for name, column in self.columns.items()}
-        return replace(part, columns=described, design=self.design.take(rows))
+        origins = None if origins is None else origins[rows]
+        return replace(part, design=self.design.take(rows), origins=origins)
+
+    def described(self) -> "Table":
+        """With the size that it now has, and each column's missing share and constancy."""
+        rows, total, found = self.summed(_contents)
+        if not total:
+            raise DataError(_NO_ROWS)
+        columns = {}
+        for name, column in self.columns.items():
+            present, extremes = found[name]
+            constant = not column.identifier and len(set(extremes)) < 2
+            columns[name] = replace(column, missing=1 - present / total, constant=constant)
+        return replace(self, columns=columns, rows=rows, total=total)
 
     def design_matrix(
         self, names: Sequence[str], rows: Array | None = None, intercept: bool = False
@@ -192,10 +207,15 @@ class Table:
         """
         if self.remote is None:
             return summarise(self, **if_at_hand)
-        return self.remote.summed(summarise, merge)
+        found: Sums | None = self.remote.summed(
+            partial(_of_any_rows, summarise), partial(_merged_if_both, merge)
+        )
+        if found is None:
+            raise DataError(_NO_ROWS)
+        return found
 
     def changed(self, change: Callable[["Table"], "Table"]) -> "Table":
-        """`change(table)`, for one that touches no row. It is also made to each remote part."""
+        """`change(table)`. If its rows are on a cluster, the change is made to each part too."""
         return replace(change(self), remote=self.remote and self.remote.mapped(change))
 
     def partitions(self, names: Sequence[str], most: int) -> Iterator["Table"]:
@@ -205,9 +225,9 @@ class Table:
 
     def by_batch(self, names: Sequence[str]) -> Iterator[tuple[int, "Table"]]:
         """These columns of each batch, still unread, with the number of its first row."""
-        first = self.first_row
+        first = 0
         for number, batch in enumerate(self.batches[names[0]]):
-            yield first, self._cut(names, number, range(len(batch)), first - self.first_row)
+            yield first, self._cut(names, number, range(len(batch)), first)
             first += len(batch)
 
     def unread_partitions(self, names: Sequence[str], most: int) -> Iterator["Table"]:
@@ -235,31 +255,6 @@ class Table:
         """Those that `tables.sampling` has drawn, since each costs a pass over the rows."""
         return {}
 
-    def joined(self, groups: Mapping[str, Sequence[str]]) -> "Table":
-        """This table, with a further column for each group of categorical columns."""
-        columns, batches = dict(self.columns), dict(self.batches)
-        for name, members in groups.items():
-            codes = np.array([self.read(member) for member in members])
-            complete = self.complete_rows(members)
-            distinct, inverse = np.unique(codes[:, complete], axis=1, return_inverse=True)
-            many = distinct.shape[1] > MAX_LEVELS
-            joint = np.full(self.rows, MISSING, code_type(1 if many else distinct.shape[1]))
-            joint[complete] = 0 if many else inverse.ravel()
-            levels = tuple(
-                " / ".join(
-                    self.columns[member].levels[code]
-                    for member, code in zip(members, row, strict=True)
-                )
-                for row in ([] if many else distinct.T)
-            )
-            columns[name] = Column(
-                name, name, CATEGORICAL, levels, 1 - complete.mean(), len(levels) == 1, many
-            )
-            batches[name] = np.split(
-                joint, list(accumulate(map(len, self.batches[members[0]])))[:-1]
-            )
-        return replace(self, columns=columns, batches=batches)
-
     def _column(self, name: str) -> Column:
         if name not in self.columns:
             raise unknown_name(name, list(self.columns), "column", "The table")
@@ -277,14 +272,6 @@ class Table:
             self.notices,
         )
 
-    def _described(self, column: Column) -> Column:
-        """`column`, with the missing share and the constancy that it has in these rows."""
-        complete, counts = self.complete_rows([column.name]), self.read_counts()
-        values = self.read(column.name)[complete]
-        present = len(values) if counts is None else int(counts[complete].sum())
-        constant = not column.identifier and bool((values == values[:1]).all())
-        return replace(column, missing=1 - present / self.total, constant=constant)
-
     def _canonical_order(self, arrays: Mapping[str, Array]) -> Array:
         """The rows, sorted by their values."""
         counts = [] if self.count_batches is None else [_concatenated(self.count_batches)]
@@ -293,6 +280,35 @@ class Table:
             each for each in (design.weights, design.times, design.clusters) if each is not None
         ]
         return np.asarray(np.lexsort([*counts, *(arrays[name] for name in sorted(arrays))]))
+
+
+def _of_any_rows(summarise: Callable[[Table], Sums], part: Table) -> Sums | None:
+    return summarise(part) if part.rows else None
+
+
+def _merged_if_both(
+    merge: Callable[[Sums, Sums], Sums], one: Sums | None, other: Sums | None
+) -> Sums | None:
+    return one if other is None else other if one is None else merge(one, other)
+
+
+def stacked(parts: Sequence[Table]) -> Table:
+    """The rows of some parts of one table, end to end."""
+    first = parts[0]
+    arrays = {name: np.concatenate([part.read(name) for part in parts]) for name in first.columns}
+    counts = [own for part in parts if (own := part.read_counts()) is not None]
+    whole = first.holding(arrays, np.concatenate(counts) if counts else None)
+    return replace(whole, design=SampleDesign.joined([part.design for part in parts]))
+
+
+def _contents(table: Table) -> tuple[int, int, dict[str, tuple[int, list[float]]]]:
+    """Its rows and observations; and for each column those that have it, and its extremes."""
+    counts, found = table.read_counts(), {}
+    for name in table.columns:
+        values = table.read(name)[complete := table.complete_rows([name])]
+        present = len(values) if counts is None else int(counts[complete].sum())
+        found[name] = present, [values.min(), values.max()] if len(values) else []
+    return table.rows, table.total, found
 
 
 def _unused_in(read: Callable[[Array | None], Table], rows: Array, some: Array | None) -> Table:

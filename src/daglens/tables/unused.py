@@ -1,6 +1,6 @@
 """The columns of a user's table that no variable uses. They may explain a would-be violation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -21,15 +21,18 @@ from daglens.tables.typing.identifiers import IdentifierBuilder
 
 
 def read_unused(
-    raw: RawTable, positions: Sequence[int], options: TableOptions, count: int, rows: Array | None
+    raw: RawTable,
+    positions: Sequence[int],
+    options: TableOptions,
+    count: int,
+    rows: Array | None,
+    fetch: Callable[[Array, Sequence[int]], Iterable[Batch]] | None = None,
 ) -> Table:
-    """All `count` rows, or those with some numbers."""
+    """All `count` rows, or those with some numbers. `fetch` gets those from a cluster."""
     if rows is None:
         return _read(raw, positions, options, count)
     distinct, places = np.unique(rows, return_inverse=True)
-    only = replace(
-        raw, batches=partial(raw.read_rows or partial(rows_in, raw), distinct), streamed=False
-    )
+    only = replace(raw, batches=partial(fetch or partial(rows_in, raw), distinct), streamed=False)
     table = _read(only, positions, options, len(distinct))
     return table.take(places) if table.columns else table
 

@@ -22,11 +22,13 @@ from daglens.cli.progress import progress_bar
 from daglens.cli.table_options import (
     DataArgument,
     ForbidOption,
+    SchedulerOption,
     TestOption,
     TierOption,
     arrows,
     design_options,
     reading_options,
+    table_at,
     with_options,
 )
 
@@ -48,6 +50,7 @@ def check(
     ] = 0,
     design: dict[str, Any],
     reading: dict[str, Any],
+    scheduler: SchedulerOption = None,
     tier: TierOption = None,
     forbid: ForbidOption = None,
     power: Annotated[
@@ -86,10 +89,10 @@ def check(
         report_ending(report_file)
     if repaired:
         format_of_file(repaired)
-    with progress_bar("Testing") as progress:
+    with table_at(data, scheduler) as table, progress_bar("Testing") as progress:
         report = analysis.check(
             diagram,
-            data,
+            table,
             alpha,
             test,
             **reading,
@@ -100,6 +103,9 @@ def check(
             forbidden=arrows("--forbid", forbid),
             progress=progress,
         )
+        if isinstance(diagram, dl.Graph):
+            with progress_bar("Looking for repairs"):
+                report.repairs  # noqa: B018  (worked out now, while any cluster is at hand)
     if report_file:
         report.save(report_file)
     if repaired:
@@ -137,6 +143,7 @@ def fit(
         bool, typer.Option("--linear", help="Only straight lines and normal noise: exact queries.")
     ] = False,
     reading: dict[str, Any],
+    scheduler: SchedulerOption = None,
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -152,13 +159,8 @@ def fit(
 
     if output:
         format_of_file(output)
-    model = dl.fit(
-        diagram,
-        data,
-        prior=prior,
-        linear=linear,
-        **reading,
-    )
+    with table_at(data, scheduler) as table, progress_bar("Fitting"):
+        model = dl.fit(diagram, table, prior=prior, linear=linear, **reading)
     if output:
         write_model(model, output)
     show(model, as_json, limit)

@@ -79,6 +79,7 @@ def discover(
     ] = False,
     design: dict[str, Any],
     reading: dict[str, Any],
+    scheduler: table.SchedulerOption = None,
     limit: LimitOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -104,9 +105,9 @@ def discover(
         raise DaglensError(
             f'--why takes two names such as "age,income", not {quoted(",".join(odd[0]))}.'
         )
-    with progress_bar("Searching") as progress:
+    with table.table_at(data, scheduler) as rows, progress_bar("Searching") as progress:
         found = dl.discover(
-            data,
+            rows,
             alpha,
             test,
             **reading,

@@ -25,9 +25,11 @@ from daglens.cli.arguments import (
 from daglens.cli.progress import progress_bar
 from daglens.cli.table_options import (
     DataArgument,
+    SchedulerOption,
     TierOption,
     design_options,
     reading_options,
+    table_at,
     with_options,
 )
 from daglens.errors import DaglensError
@@ -76,6 +78,7 @@ def estimate(
     seed: Annotated[int, typer.Option(min=0, help="Draws the folds, where trees need them.")] = 0,
     design: dict[str, Any],
     reading: dict[str, Any],
+    scheduler: SchedulerOption = None,
     tier: TierOption = None,
     check: Annotated[
         bool, typer.Option(help="Check the diagram, and estimate again under its repairs.")
@@ -110,32 +113,33 @@ def estimate(
         "reference": reference,
         "event": event,
     }
-    with progress_bar("Estimating") as progress:
-        found = dl.estimate(
-            g,
-            data,
-            causes,
-            effects,
-            chosen(g, given),
-            seed=seed,
-            tiers=[variables(g, [names]) for names in tier or []],
-            progress=progress,
-            **options,
-            **design,
-            **reading,
-        )
-    if not as_json:
-        show(found, False, limit)
-        sys.stdout.flush()
-    with progress_bar("Checking the diagram") as progress:
-        robustness = found.examine(progress) if check else None
-    if as_json:
-        print_json(found.to_dict() | {"robustness": robustness})
-    elif robustness:
-        print()
-        show(robustness, False, limit)
-    if report_file:
-        found.save(report_file)
+    with table_at(data, scheduler) as table:
+        with progress_bar("Estimating") as progress:
+            found = dl.estimate(
+                g,
+                table,
+                causes,
+                effects,
+                chosen(g, given),
+                seed=seed,
+                tiers=[variables(g, [names]) for names in tier or []],
+                progress=progress,
+                **options,
+                **design,
+                **reading,
+            )
+        if not as_json:
+            show(found, False, limit)
+            sys.stdout.flush()
+        with progress_bar("Checking the diagram") as progress:
+            robustness = found.examine(progress) if check else None
+        if as_json:
+            print_json(found.to_dict() | {"robustness": robustness})
+        elif robustness:
+            print()
+            show(robustness, False, limit)
+        if report_file:
+            found.save(report_file)
 
 
 @with_options(reading=reading_options)

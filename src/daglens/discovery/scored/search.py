@@ -42,11 +42,12 @@ def best_dag(
     alpha: float,
     progress: Progress,
     hidden: bool = False,
+    whole: Table | None = None,
 ) -> ScoredDag:
     """With `hidden`, a forbidden arrow may stand for a hidden cause, and so joins its ends."""
     names, stages = (
         constraints.names,
-        _Stages(table, features, constraints, alpha, progress, hidden),
+        _Stages(table, whole or table, features, constraints, alpha, progress, hidden),
     )
     if is_all_categorical(table, names):
         search = stages.by_counts(CountScore(table, names, features, alpha))
@@ -78,6 +79,7 @@ def _lines_fit_better(search: OrderSearch, linear: Score) -> bool:
 @dataclass(eq=False)
 class _Stages:
     table: Table
+    whole: Table  # for the tests, if `table` is only a sample
     features: Features
     constraints: Constraints
     alpha: float
@@ -153,7 +155,7 @@ class _Stages:
         """A curve or a link that the score lacks can leave a trace that passes for an arrow. So the
         test of a check is asked of weak ones, and the search goes on without those that it refutes.
         """
-        test, names = DefaultTest.on(self.table), search.score.names
+        test, names = DefaultTest.on(self.whole), search.score.names
         doubted = _DOUBTED_SHARE + _DOUBTED_GAIN / search.score.n
         level = math.sqrt(self.alpha * arrow_level(self.alpha, search.score.n, len(names)))
         asked, refuted = set[tuple[int, ...]](), list[Arrow]()

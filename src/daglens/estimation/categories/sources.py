@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ from daglens.models.inference.queries import listed_states
 from daglens.models.inference.solving import solver
 from daglens.models.model import Model
 from daglens.models.values import Value, yes_state
+from daglens.tables.distinct import distinct_rows
 from daglens.tables.load import load_table
 from daglens.tables.options import TableOptions
 from daglens.tables.table import Table
@@ -130,6 +132,11 @@ def source_of(
     )
     table = load_table(data, sorted(names), options)
     require_categories(table, names)
+    table = (
+        replace(distinct_rows(table, sorted(names)), notices=table.notices)
+        if table.remote
+        else table
+    )
     rows, frequencies = table.complete_rows(names), table.read_counts()
     weights = np.ones(rows.sum()) if frequencies is None else frequencies[rows].astype(float)
     if not weights.any():

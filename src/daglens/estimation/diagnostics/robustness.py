@@ -148,7 +148,13 @@ def examine(
     }
     if distinct:
         with one_blas_thread():
-            found |= _estimates(study, replace(table, design=design), plan, distinct, progress)
+            found |= _estimates(
+                study,
+                table if table.remote else replace(table, design=design),
+                plan,
+                distinct,
+                progress,
+            )
     variants = [
         replace(found.get(each) or _without_estimate(str(each)), edits=edits)
         for edits, each in plans
@@ -188,7 +194,7 @@ def _estimates(
             other.method,
             other.adjusted_for,
             quantity(analysis.effect(own), analysis.sample),
-            change.value,
+            quantity(change, analysis.sample).value,
             p,
             p < _ALPHA / len(others),
             None,

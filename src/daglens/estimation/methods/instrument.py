@@ -14,7 +14,7 @@ from daglens._util.arrays import Array
 from daglens.errors import DataError, LimitError, listed
 from daglens.estimation.methods.findings import Findings
 from daglens.estimation.sample import Sample, plain_design
-from daglens.estimation.scores import LEVEL, Score, covariance
+from daglens.estimation.scores import LEVEL, Score, moments
 from daglens.stats.design.variance import totals
 from daglens.stats.learning.learner import learn_smooth
 from daglens.stats.learning.predictors import Inputs
@@ -137,14 +137,14 @@ def two_stage(found: Findings) -> Score:
     if first @ first < 1e-24:
         raise DataError("The instrument is quite unrelated to the exposure in these rows.")
     value = float(first @ reduced / (first @ first))
-    moments = [y - x * value for x, y in zip(found.first_stage, found.reduced_form, strict=True)]
-    return Score(value, first @ np.array([moment.parts for moment in moments]) / (first @ first))
+    errors = [y - x * value for x, y in zip(found.first_stage, found.reduced_form, strict=True)]
+    return Score(value, first @ np.array([error.parts for error in errors]) / (first @ first))
 
 
 def first_stage_f(found: Findings, sample: Sample) -> float:
     """The effective F of Montiel Olea and Pflueger (2013); for one instrument, the robust F."""
-    noise = covariance(found.first_stage, sample).matrix.trace()
-    return float(sum(score.value**2 for score in found.first_stage) / max(noise, 1e-300))
+    values, matrix, _ = moments(found.first_stage, sample)
+    return float(values @ values / max(matrix.trace(), 1e-300))
 
 
 def anderson_rubin(
@@ -156,8 +156,8 @@ def anderson_rubin(
     if error <= 1e-10 * abs(value) or not error:  # the rows have no noise
         return value, value
     count, scores = len(found.first_stage), [*found.reduced_form, *found.first_stage]
-    variance, df = covariance(scores, sample)
-    values, left = np.array([score.value for score in scores]), max(df - count + 1, 1)
+    values, variance, df = moments(scores, sample)
+    left = max(df - count + 1, 1)
     critical = fdtri(count, left, LEVEL) * count * max(df, 1) / left
 
     def excess(angle: float) -> float:

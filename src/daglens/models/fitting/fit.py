@@ -46,7 +46,7 @@ def fit(
     g
         The diagram.
     data
-        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+        A path, a pandas, Polars, Arrow or Dask table, a dict of columns, or a `Table`.
     counts
         A column of whole-number frequencies.
     types

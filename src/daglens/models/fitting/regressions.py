@@ -27,6 +27,7 @@ from daglens.models.noise import (
 from daglens.models.regression import Predictor, Regression, shape_columns
 from daglens.stats.regression import glm
 from daglens.stats.regression.glm import StandardisedDesign
+from daglens.tables.sampling import sample_of
 from daglens.tables.table import Table
 
 MAX_COEFFICIENTS = 5_000
@@ -106,7 +107,7 @@ def fit_regression(
     if not linear and outputs and found[2] and design.n >= _FEWEST_ROWS:
         plain = form
         if name not in states:
-            whole = all(are_whole(y) for _, y, _ in design)
+            whole = not design.total(lambda _, y, w: int(not are_whole(y)))
             form = replace(form, noise=_noise(design, *found[:2], whole))
         form = _with_shapes(form, table, design, found[0] if form == plain else None)
         if form != plain:
@@ -139,14 +140,15 @@ def fit_regression(
 
 def _noise(design: StandardisedDesign, coefficients: Array, sd: float, whole: bool) -> str:
     """Normal, unless no value is negative, and normal noise would wrongly make some so."""
-    if (least := min(y.min(initial=math.inf) for _, y, _ in design)) < 0:
+    if design.total(lambda _, y, w: int((y < 0).sum())):
         return NORMAL
-    negative = sum(w @ ndtr(-(coefficients[0] @ x) / sd) for x, _, w in design) / design.n
-    cubes = sum(w @ ((y - coefficients[0] @ x) / sd) ** 3 for x, y, w in design)
+    negative = design.total(lambda x, _, w: w @ ndtr(-(coefficients[0] @ x) / sd)) / design.n
+    cubes = design.total(lambda x, y, w: w @ ((y - coefficients[0] @ x) / sd) ** 3)
     is_skewed = cubes / math.sqrt(6 * design.n) > 4
     if negative < (_NEVER if is_skewed else _NEGLIGIBLE):
         return NORMAL
-    return COUNT if whole else POSITIVE if least > 0 else NOT_NEGATIVE
+    has_zeros = not whole and design.total(lambda _, y, w: int((y == 0).sum()))
+    return COUNT if whole else NOT_NEGATIVE if has_zeros else POSITIVE
 
 
 def _with_shapes(
@@ -155,6 +157,8 @@ def _with_shapes(
     if not form.terms:
         return form
     names = [form.name, *dict.fromkeys(parent for parent, _ in form.terms)]
+    if table.remote:
+        table, coefficients = sample_of(table, complete_in=names), None
     rows = np.flatnonzero(table.complete_rows(names))
     if len(rows) > _LEARNING_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, _LEARNING_ROWS, replace=False))
@@ -183,7 +187,7 @@ def _spread(
     """The log-likelihood with this noise, the root of its dispersion, and the noise."""
 
     def average(function: Callable[[Array, Array], Array]) -> float:
-        total = sum(w @ function(y, np.exp(coefficients[0] @ x)) for x, y, w in design)
+        total = design.total(lambda x, y, w: w @ function(y, np.exp(coefficients[0] @ x)))
         return float(total / design.n)
 
     if noise == COUNT:

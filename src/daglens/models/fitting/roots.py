@@ -1,5 +1,7 @@
 """A number without parents keeps the shape that it has in the table."""
 
+from functools import partial
+
 import numpy as np
 
 from daglens._util.arrays import Array
@@ -8,6 +10,7 @@ from daglens.models.histogram import Histogram
 from daglens.tables.table import Table
 
 _MOST_WHOLE, _MOST_BINS = 300, 200
+_MOST_SENT = 5_000
 _NOT_NORMAL = 18.4  # Jarque and Bera's statistic at p = 0.0001
 
 
@@ -17,9 +20,29 @@ def are_whole(values: Array) -> bool:
 
 
 def _distinct(table: Table, name: str) -> tuple[Array, Array]:
+    """Its values and their counts. From a cluster they come merged, if they are many."""
+    return table.summed(partial(_tally, name, table.remote is not None), _merged)
+
+
+def _tally(name: str, is_bounded: bool, table: Table) -> tuple[Array, Array]:
     rows, counts = table.complete_rows([name]), table.read_counts()
     values, codes = np.unique(table.read(name)[rows], return_inverse=True)
-    return values, np.bincount(codes, None if counts is None else counts[rows])
+    found = values, np.bincount(codes, None if counts is None else counts[rows])
+    return _merged(found) if is_bounded else found
+
+
+def _merged(*tallies: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Runs of neighbours become their middle one. The runs shorten towards the ends."""
+    values, counts = map(np.concatenate, zip(*tallies, strict=True))
+    values, codes = np.unique(values, return_inverse=True)
+    counts = np.bincount(codes, counts)
+    if len(values) <= _MOST_SENT:
+        return values, counts
+    ends = counts.cumsum()
+    shares = (1 - np.cos(np.linspace(0, np.pi, _MOST_SENT))) / 2
+    starts = np.union1d(np.searchsorted(ends, shares * ends[-1]), [0, 1, len(values) - 1])
+    middles = (starts + np.append(starts[1:], len(values))) // 2
+    return values[middles], np.add.reduceat(counts, starts)
 
 
 def is_normal(table: Table, name: str) -> bool:

@@ -14,20 +14,21 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.threads import in_threads, thread_count
-from daglens.kernels.engine import expect, select
+from daglens.kernels.engine import select
 from daglens.kernels.tables import counting
 from daglens.stats.counting.cells import Cells
 from daglens.stats.hypotheses import Advance, Hypotheses
+from daglens.tables.distinct import combinations, distinct_rows
 from daglens.tables.table import MISSING, Table, code_type
 
 Result = TypeVar("Result")
 
+_STEPS_FOR_A_TABLE, _ROWS_IN_A_STEP = 300, 50
 _LARGEST_DENSE = 1 << 20
 _CELLS_AT_ONCE = 1 << 21
 _PARTITION_BYTES = 16 << 20
 _SORTED_ROWS = 1 << 21  # a longer table is first cut down to its distinct rows
 _WORK_PER_TASK = 1 << 27  # rows times tables: short enough for Ctrl-C and a progress bar
-_MOST_STRATA = 1 << 32  # two more digits, of up to 15 bits each, must always fit in a key
 
 
 def count_cells(
@@ -37,7 +38,6 @@ def count_cells(
     advance: Advance = lambda _: None,
 ) -> Iterator[Result]:
     """Count every hypothesis's table, and `summarise` them some at a time, in threads."""
-    expect(len(hypotheses) * (300 + table.rows / 50))
     levels = np.array([len(table.columns[name].levels) for name in hypotheses.names], np.int64)
     with np.errstate(over="ignore"):
         strata = hypotheses.over_given(np.multiply, levels.astype(float))
@@ -82,18 +82,8 @@ def _count_dense(
     strata = strata.astype(np.int64)
     offsets = np.concatenate([[0], np.cumsum(strata * levels[x] * levels[y])])
     plan = np.column_stack([x, y, asked.given, strata, offsets[:-1]])
-    cells = np.zeros(offsets[-1], np.int64)
-
-    def count(codes: Array, counts: Array, some: slice) -> int:
-        run = select(counting.count_tables, 0)
-        run(codes, counts, levels, plan[some], asked.starts, members, cells)
-        return len(plan[some])
-
-    for part in table.partitions(names, max(counting.CHUNK, _PARTITION_BYTES // len(names))):
-        work = len(plan) * part.rows
-        tasks = _split(len(plan), work / _WORK_PER_TASK, parallel=work > 2e7)
-        for done in in_threads(partial(count, *_padded(part, int(levels.max()))), tasks):
-            advance(done * part.rows / table.rows)
+    count = partial(_dense_counts, names, levels, plan, asked.starts, members, offsets[-1])
+    cells = table.summed(count, advance=advance)
 
     def filled_cells(some: slice) -> Cells:
         starts = offsets[some.start : some.stop + 1]
@@ -105,6 +95,33 @@ def _count_dense(
 
     parts = _split(len(plan), len(cells) / 100_000, parallel=len(cells) > 10_000)
     return [partial(filled_cells, some) for some in parts]
+
+
+def _dense_counts(
+    names: Sequence[str],
+    levels: Array,
+    plan: Array,
+    starts: Array,
+    members: Array,
+    size: int,
+    table: Table,
+    advance: Advance = lambda _: None,
+) -> Array:
+    cells = np.zeros(size, np.int64)
+    run = select(
+        counting.count_tables, len(plan) * (_STEPS_FOR_A_TABLE + table.rows / _ROWS_IN_A_STEP)
+    )
+
+    def count(codes: Array, counts: Array, some: slice) -> int:
+        run(codes, counts, levels, plan[some], starts, members, cells)
+        return len(plan[some])
+
+    for part in table.partitions(names, max(counting.CHUNK, _PARTITION_BYTES // len(names))):
+        work = len(plan) * part.rows
+        tasks = _split(len(plan), work / _WORK_PER_TASK, parallel=work > 2e7)
+        for done in in_threads(partial(count, *_padded(part, int(levels.max()))), tasks):
+            advance(done * part.rows / table.rows)
+    return cells
 
 
 def _padded(part: Table, most_levels: int) -> tuple[Array, Array]:
@@ -126,9 +143,9 @@ def _count_sparse(table: Table, hypotheses: Hypotheses, numbers: Array, levels: 
     """Tables with one conditioning set. Only the strata that occur take up room."""
     asked = [hypotheses[number] for number in numbers.tolist()]
     given = asked[0][2]
-    if table.rows > _SORTED_ROWS:
-        table = _distinct_rows(table, sorted({*given, *(n for each in asked for n in each[:2])}))
-    stratum, span, renumbered = _combinations(table, given)
+    if table.rows > _SORTED_ROWS or table.remote:
+        table = distinct_rows(table, sorted({*given, *(n for each in asked for n in each[:2])}))
+    stratum, span, renumbered = combinations(table, given)
     counts, found = table.read_counts(), []
     shapes = np.column_stack([levels[hypotheses.x[numbers]], levels[hypotheses.y[numbers]]])
     for (x, y, _), (x_levels, y_levels) in zip(asked, shapes.tolist(), strict=True):
@@ -143,37 +160,3 @@ def _count_sparse(table: Table, hypotheses: Hypotheses, numbers: Array, levels: 
     bounds = np.cumsum([0, *(len(keys) for keys, _ in found)])
     keys, totals = (np.concatenate(part, dtype=np.int64) for part in zip(*found, strict=True))
     return Cells(numbers, keys, totals, bounds, shapes, renumbered)
-
-
-def _combinations(
-    table: Table, names: Sequence[str], missing_is_level: bool = False
-) -> tuple[Array, int, dict[int, Array]]:
-    """Each row's values as one number, a bound on those, and how they were renumbered."""
-    numbers, span, renumbered = np.zeros(table.rows, np.int64), 1, {}
-    for position, name in enumerate(names):
-        levels = len(table.columns[name].levels) + missing_is_level
-        numbers, span = numbers * levels + table.read(name), span * levels
-        if span > _MOST_STRATA:
-            renumbered[position], numbers = np.unique(numbers, return_inverse=True)
-            span = len(renumbered[position])
-    return numbers, span, renumbered
-
-
-def _distinct_rows(table: Table, names: Sequence[str]) -> Table:
-    """These columns, with each combination of values in one row that has its count."""
-
-    def merged(parts: list[Table]) -> Table:
-        columns = {name: np.concatenate([part.read(name) for part in parts]) for name in names}
-        times = [counts for part in parts if (counts := part.read_counts()) is not None]
-        whole = table.holding(columns, np.concatenate(times) if times else None)
-        numbers = _combinations(whole, names, missing_is_level=True)[0]
-        _, rows, inverse = np.unique(numbers, return_index=True, return_inverse=True)
-        totals = np.bincount(inverse, whole.read_counts()).astype(np.int64)
-        return table.holding({name: column[rows] for name, column in columns.items()}, totals)
-
-    held: list[Table] = []
-    for part in table.partitions(names, _SORTED_ROWS // 2):
-        held.append(merged([part]))
-        if sum(later.rows for later in held[1:]) > max(held[0].rows, _SORTED_ROWS // 2):
-            held = [merged(held)]
-    return merged(held)

@@ -25,7 +25,7 @@ from daglens.errors import Remedy
 from daglens.stats.design.variance import autocorrelations, initial_positive
 from daglens.stats.regression.anova import numbered, one_way
 from daglens.tables.design import SampleDesign
-from daglens.tables.options import ORDINAL
+from daglens.tables.options import ORDINAL, DesignColumns
 from daglens.tables.table import Column, Table
 
 CLUSTERS, TIME = "clusters", "time"
@@ -65,6 +65,12 @@ class Grouping:
         return Remedy(option, None if self.columns[1:] else self.columns[0]), Remedy(
             "cluster", False
         )
+
+    def named(self, columns: DesignColumns) -> DesignColumns:
+        *outer, inner = self.columns
+        if self.in_time:
+            return replace(columns, time=inner)
+        return replace(columns, cluster=inner, strata=outer[0] if outer else None)
 
     def added_to(self, design: SampleDesign) -> SampleDesign:
         if self.in_time:

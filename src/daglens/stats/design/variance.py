@@ -9,6 +9,8 @@ coefficients, which has B degrees of freedom.
 """
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.tables.design import SampleDesign
 
+MOST_CLUSTERS, MOST_TIMES = 256, 2_048  # that get a total of their own in a long table
 _FEWEST_COSINES = 3
 
 
@@ -34,6 +37,34 @@ def variances(scores: Array, design: SampleDesign) -> list[Variance]:
         sums = totals(scores, design.clusters, design.cluster_count)
         found.append(between_clusters(_less_their_shares(sums, design), design))
     return found or [Variance(scores @ scores.T, scores.shape[1] - 1)]
+
+
+def totals_by_group(
+    scores: Array, weights: Array, design: SampleDesign
+) -> dict[str, tuple[Array, Array]]:
+    """Sums that merge: for the clusters and for time, each group's weight and scores."""
+    design, found = design.coarsened(MOST_CLUSTERS, MOST_TIMES), {}
+    for role, groups, count in (
+        ("clusters", design.clusters, design.cluster_count),
+        ("times", design.times, design.time_count),
+    ):
+        if groups is not None:
+            found[role] = np.bincount(groups, weights, count), totals(scores, groups, count)
+    return found
+
+
+def variances_by_group(
+    by_role: Mapping[str, tuple[Array, Array]], design: SampleDesign
+) -> list[Variance]:
+    """From `totals_by_group`. Each group's totals stand as one row."""
+    design, found = design.take(slice(0)).coarsened(MOST_CLUSTERS, MOST_TIMES), []
+    for role, (sizes, sums) in by_role.items():
+        groups = np.flatnonzero(sizes)
+        own = SampleDesign(times=groups)
+        if role == "clusters":
+            own = replace(design, clusters=groups, weights=sizes[groups], times=None)
+        found += variances(sums[:, groups], own)
+    return found
 
 
 def _less_their_shares(sums: Array, design: SampleDesign) -> Array:

@@ -177,17 +177,32 @@ class FisherZ(IndependenceTest):
 def _correlations(table: Table, names: Sequence[str]) -> _Correlations:
     """On the rows that are complete in all of `names`."""
     *starts, size = accumulate((table.columns[name].width for name in names), initial=0)
+    first_rows = table.summed(partial(_first_rows, names), lambda a, b: a if a.size else b)
+    origin, unit = np.zeros((size, 1)), np.ones((size, 1))
+    if first_rows.size:
+        # Measured from a value of its own, a column keeps its digits, and a constant is 0.
+        origin = np.sort(first_rows, axis=1)[:, first_rows.shape[1] // 2, None]
+        unit = np.abs(first_rows - origin).max(axis=1, keepdims=True)
+        unit = 1 / np.where(unit > 1e-300, unit, 1)
+    n, sums, products = table.summed(partial(_cross_products, names, origin, unit))
+    covariances = products - np.outer(sums, sums) / max(n, 1)
+    spread = np.sqrt(np.maximum(covariances.diagonal(), 1e-300))
+    first = dict(zip(names, starts, strict=True))
+    return _Correlations(n, first, covariances / spread / spread[:, None])
+
+
+def _first_rows(names: Sequence[str], table: Table) -> Array:
+    blocks = (part.design_matrix(names).T[:, :99] for part in table.partitions(names, 1_024))
+    return next((block for block in blocks if block.size), np.empty(0))
+
+
+def _cross_products(
+    names: Sequence[str], origin: Array, unit: Array, table: Table
+) -> tuple[int, Array, Array]:
+    size = len(origin)
     n, sums, products = 0, np.zeros(size), np.zeros((size, size))
-    origin = unit = None
     for part in table.partitions(names, max(_PARTITION_CELLS // size, 1_024)):
         block, counts = part.design_matrix(names).T, part.read_counts()
-        if not block.size:
-            continue
-        if origin is None or unit is None:
-            # Measured from a value of its own, a column keeps its digits, and a constant is 0.
-            origin = np.sort(block[:, :99], axis=1)[:, min(block.shape[1], 99) // 2, None]
-            unit = np.abs(block[:, :99] - origin).max(axis=1, keepdims=True)
-            unit = 1 / np.where(unit > 1e-300, unit, 1)
         block -= origin
         block *= unit
         counts = None if counts is None else counts[part.complete_rows(names)]
@@ -195,10 +210,7 @@ def _correlations(table: Table, names: Sequence[str]) -> _Correlations:
         n += block.shape[1] if counts is None else int(counts.sum())
         sums += weighted.sum(axis=1)
         products += weighted @ block.T
-    covariances = products - np.outer(sums, sums) / max(n, 1)
-    spread = np.sqrt(np.maximum(covariances.diagonal(), 1e-300))
-    first = dict(zip(names, starts, strict=True))
-    return _Correlations(n, first, covariances / spread / spread[:, None])
+    return n, sums, products
 
 
 def _sweep(found: _Correlations, rows: Array) -> tuple[Array, Array, Array]:

@@ -19,6 +19,7 @@ from daglens.stats.independence.protocol import IndependenceTest, Sets
 from daglens.stats.independence.result import Finding, IndependenceResult
 from daglens.stats.independence.sets import parts_of
 from daglens.stats.multiplicity import holm
+from daglens.tables.joint_columns import with_joint_columns
 from daglens.tables.load import load_table
 from daglens.tables.options import DesignColumns, ReadOptions, Types
 from daglens.tables.table import Table
@@ -47,7 +48,7 @@ def independence_test(
     Parameters
     ----------
     data
-        A path, a pandas, Polars or Arrow table, a dict of columns, or a `Table`.
+        A path, a pandas, Polars, Arrow or Dask table, a dict of columns, or a `Table`.
     x
         A name, or a collection of names.
     y
@@ -274,7 +275,7 @@ def _with_joint_columns(
     asked = [
         Statement(single(s.x), single(s.y), s.given) if {s.x, s.y} & sets else s for s in statements
     ]
-    return table.joined({name: sorted(side) for side, name in names.items()}), asked
+    return with_joint_columns(table, {name: sorted(side) for side, name in names.items()}), asked
 
 
 def _parts(

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, partial, reduce
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from daglens._util.arrays import Array
+from daglens._util.sums import added
 from daglens.errors import DataError, listed, quoted
+from daglens.tables.design import SampleDesign
 
 if TYPE_CHECKING:
     from daglens.tables.table import Table
@@ -20,6 +25,8 @@ _COLLINEAR = 1e-11
 _MOST_ROUNDS = 60
 
 Rows = tuple[Array, Array, Array]  # the predictors, one in each row; the response; the counts
+Summarise = Callable[[Array, Array, Array], Any]  # of those, to sums
+_Derivatives = tuple[float, Array, Array]  # a log-likelihood, its slope and its curvature
 
 
 class StandardisedDesign:
@@ -42,7 +49,7 @@ class StandardisedDesign:
         self._kept: list[Rows] | None = None
         self.centre: Array = np.zeros((1, 1))
         self.scale: Array = np.ones((1, 1))
-        sums = sum(x @ w for x, _, w in self)
+        sums = self.total(lambda x, _, w: x @ w)
         self.n = round(np.ravel(sums)[0])
         if not self.n:
             raise DataError(f"No row has values for all of {listed(map(quoted, self._names))}.")
@@ -53,20 +60,33 @@ class StandardisedDesign:
         )
         self.centre = np.r_[0, self.means[1:] * ~self.is_indicator[1:]][:, None]
         self.scale = np.ones_like(self.centre)
-        spread = np.sqrt(sum((x * x) @ w for x, _, w in self) / self.n)[:, None]
+        spread = np.sqrt(self.total(lambda x, _, w: (x * x) @ w) / self.n)[:, None]
         # What is constant but for rounding gets no coefficient.
         self.scale = np.where(spread > 1e-13 * np.abs(self.centre), spread, np.inf)
         self.scale[self.is_indicator] = 1
-        if table.rows * np.count_nonzero(~self.is_indicator) <= _KEPT_CELLS:
+        if not table.remote and table.rows * np.count_nonzero(~self.is_indicator) <= _KEPT_CELLS:
             self._kept = list(self)
 
+    def total(self, summarise: Summarise) -> Any:
+        """Of what `summarise` makes of each partition's rows."""
+        if self._kept is not None:
+            return total(self._kept, summarise)
+        rowless = copy(self)
+        rowless._table = replace(
+            self._table, batches={}, remote=None, unused=None, design=SampleDesign()
+        )
+        return self._table.summed(lambda table: total(rowless._rows_of(table), summarise))
+
     def __iter__(self) -> Iterator[Rows]:
+        return self._rows_of(self._table)
+
+    def _rows_of(self, table: "Table") -> Iterator[Rows]:
         if self._kept is not None:
             yield from self._kept
             return
         narrow = sum(self._table.columns[n].width for n in self._names if n not in self._wide)
         most = max(_PARTITION_CELLS // (narrow + 1), 256) * (16 if self._wide else 1)
-        for part in self._table.partitions(self._names, most):
+        for part in table.partitions(self._names, most):
             rows, counts = part.complete_rows(self._names), part.read_counts()
             weights = np.ones(rows.sum()) if counts is None else counts[rows].astype(float)
             yield self._matrix(part, rows), part.read(self._names[0])[rows], weights
@@ -104,7 +124,7 @@ class StandardisedDesign:
 
     @cached_property
     def gram(self) -> Array:
-        return np.asarray(sum(cross_products(x, w) for x, _, w in self))
+        return np.asarray(self.total(lambda x, _, w: cross_products(x, w)))
 
     @cached_property
     def rank(self) -> int:
@@ -114,6 +134,12 @@ class StandardisedDesign:
         slopes = coefficients / self.scale.T
         slopes[:, :1] -= slopes @ self.centre
         return tuple(map(tuple, slopes.tolist()))
+
+
+def total(design: Iterable[Rows], summarise: Summarise) -> Any:
+    if isinstance(design, StandardisedDesign):
+        return design.total(summarise)
+    return reduce(added, starmap(summarise, design))
 
 
 def softmax(logits: Array) -> Array:
@@ -152,9 +178,14 @@ def least_squares(design: StandardisedDesign) -> tuple[Array, float]:
     """The coefficients, and the standard deviation of the residuals: 0 for an exact fit."""
     gram = design.gram
     coefficients = np.zeros(len(gram))
+
+    def left(x: Array, y: Array, w: Array) -> tuple[Array, float]:
+        residuals = y - coefficients @ x
+        return x @ (w * residuals), float(w @ residuals**2)
+
     for _ in range(2):  # the second pass, on the residuals, wins back the digits of the first
-        coefficients += solved(gram, sum(x @ (w * (y - coefficients @ x)) for x, y, w in design))
-    squares = sum(float(w @ (y - coefficients @ x) ** 2) for x, y, w in design)
+        coefficients += solved(gram, design.total(left)[0])
+    squares = design.total(left)[1]
     sd = math.sqrt(squares / design.n)
     return coefficients[None], sd if sd > 1e-14 * np.abs(coefficients).sum() else 0.0
 
@@ -167,11 +198,7 @@ def logistic_regression(
     `ridge` is the precision of a normal prior on each coefficient.
     """
     start = np.zeros((outputs, width))
-    return (
-        _newton(design, partial(_derivatives, design), start, ridge)
-        if outputs
-        else (start, 0, True)
-    )
+    return _newton(design, _logistic_derivatives, start, ridge) if outputs else (start, 0, True)
 
 
 def log_linear_regression(design: StandardisedDesign, power: float, ridge: Array) -> Array:
@@ -180,18 +207,15 @@ def log_linear_regression(design: StandardisedDesign, power: float, ridge: Array
     It is consistent whatever the true variance is (Wedderburn 1974).
     """
     start = np.zeros((1, len(design.scale)))
-    unit = sum(float(w @ y) for _, y, w in design) / design.n
+    unit = design.total(lambda _, y, w: float(w @ y)) / design.n
 
-    def derivatives(coefficients: Array) -> tuple[float, Array, Array]:
-        fit, slope, curvature = 0.0, np.zeros_like(start), np.zeros((start.size, start.size))
-        for x, y, w in design:
-            logs = (coefficients[0] @ x).clip(-50, 50)
-            by_y, by_mean = y / unit * np.exp((1 - power) * logs), np.exp((2 - power) * logs)
-            first = y / unit * logs if power == 1 else by_y / (1 - power)
-            fit += w @ (first - (logs if power == 2 else by_mean / (2 - power)))
-            slope += x @ (w * (by_y - by_mean))
-            curvature += cross_products(x, w * ((power - 1) * by_y + (2 - power) * by_mean))
-        return float(fit), slope, curvature
+    def derivatives(coefficients: Array, x: Array, y: Array, w: Array) -> _Derivatives:
+        logs = (coefficients[0] @ x).clip(-50, 50)
+        by_y, by_mean = y / unit * np.exp((1 - power) * logs), np.exp((2 - power) * logs)
+        first = y / unit * logs if power == 1 else by_y / (1 - power)
+        fit = w @ (first - (logs if power == 2 else by_mean / (2 - power)))
+        curvature = cross_products(x, w * ((power - 1) * by_y + (2 - power) * by_mean))
+        return float(fit), (x @ (w * (by_y - by_mean)))[None], curvature
 
     coefficients = _newton(design, derivatives, start, ridge)[0]
     coefficients[0, 0] += math.log(unit)
@@ -200,16 +224,16 @@ def log_linear_regression(design: StandardisedDesign, power: float, ridge: Array
 
 def _newton(
     design: Iterable[Rows],
-    derivatives: Callable[[Array], tuple[float, Array, Array]],
+    derivatives: Callable[[Array, Array, Array, Array], _Derivatives],
     best: Array,
     ridge: Array | None,
 ) -> tuple[Array, float, bool]:
     """With steps halved until they help."""
-    n = sum(float(weights.sum()) for *_, weights in design)
+    n = design.n if isinstance(design, StandardisedDesign) else sum(w.sum() for *_, w in design)
     prior = np.broadcast_to(0 if ridge is None else ridge, best.shape)
     step, best_fit = np.zeros_like(best), -math.inf
     for _ in range(_MOST_ROUNDS):
-        fit, slope, curvature = derivatives(tried := best + step)
+        fit, slope, curvature = total(design, partial(derivatives, tried := best + step))
         fit -= float(np.sum(prior * tried**2)) / 2
         if fit < best_fit - 1e-9 * abs(best_fit):
             step /= 2
@@ -222,16 +246,14 @@ def _newton(
     return best, likelihood, bool(np.abs(step).max(initial=0) < 0.01)
 
 
-def _derivatives(design: Iterable[Rows], coefficients: Array) -> tuple[float, Array, Array]:
+def _logistic_derivatives(coefficients: Array, x: Array, y: Array, w: Array) -> _Derivatives:
     outputs, width = coefficients.shape
-    fit, slope, curvature = 0.0, np.zeros_like(coefficients), np.zeros((outputs * width,) * 2)
-    for x, y, w in design:
-        chances = softmax(coefficients @ x)
-        fit += w @ np.log(chances[y, np.arange(len(y))].clip(1e-300))
-        slope += (((y == np.arange(1, outputs + 1)[:, None]) - chances[1:]) * w) @ x.T
-        for one in range(outputs):
-            for other in range(one + 1):
-                change = w * chances[one + 1] * ((one == other) - chances[other + 1])
-                rows, columns = (slice(k * width, (k + 1) * width) for k in (one, other))
-                curvature[rows, columns] += cross_products(x, change)
+    chances, curvature = softmax(coefficients @ x), np.zeros((outputs * width,) * 2)
+    fit = w @ np.log(chances[y, np.arange(len(y))].clip(1e-300))
+    slope = (((y == np.arange(1, outputs + 1)[:, None]) - chances[1:]) * w) @ x.T
+    for one in range(outputs):
+        for other in range(one + 1):
+            change = w * chances[one + 1] * ((one == other) - chances[other + 1])
+            rows, columns = (slice(k * width, (k + 1) * width) for k in (one, other))
+            curvature[rows, columns] = cross_products(x, change)
     return float(fit), slope, np.tril(curvature) + np.tril(curvature, -1).T

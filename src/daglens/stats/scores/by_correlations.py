@@ -28,10 +28,11 @@ class CorrelationScore(Score):
     def __init__(
         self, table: Table, names: Sequence[str], features: Features, alpha: float
     ) -> None:
-        self.names, self.n, self.inflation = names, features.n, by_design(table, names, features)
+        products, self.n = features.of_all_rows or (features.products, features.n)
+        self.names, self.inflation = names, by_design(table, names, features)
         # Bartlett's correction, for a family with a few parents: it matters in a small table.
         self.inflation *= self.n / max(self.n - 2.5 - min(self.n / 4, len(names) - 2, 4), 1)
-        self._level, matrix = arrow_level(alpha, self.n, len(names)), features.products.copy()
+        self._level, matrix = arrow_level(alpha, self.n, len(names)), products.copy()
         if features.absent is not None:
             matrix = correlations_with_holes(features)
             # A pair is seen in its complete rows, and about two parents must be there as well.

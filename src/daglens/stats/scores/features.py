@@ -60,6 +60,8 @@ class Features:
     absent: Array | None  # for each variable, the rows that lack it
     weights: Array | None
     n: float
+    # If these are of a sample: their correlations in the whole table, and its observations.
+    of_all_rows: tuple[Array, float] | None = None
 
     @classmethod
     def lines(cls, table: Table, names: Sequence[str]) -> "Features":

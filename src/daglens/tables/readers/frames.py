@@ -41,7 +41,7 @@ def read_frame(data: Any) -> RawTable:
         named = [(series.name, series) for series in pl.DataFrame(data)]
     else:
         raise DataError(
-            "data must be a path, a pandas, Polars or Arrow table, or a dict of columns, "
+            "data must be a path, a pandas, Polars, Arrow or Dask table, or a dict of columns, "
             f"not a {type(data).__name__}."
         )
     return RawTable(

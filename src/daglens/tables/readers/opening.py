@@ -35,6 +35,12 @@ class _Kind(Enum):
 
 def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTable:
     """`wanted` helps to find the header among title rows. Readers load when needed."""
+    if type(data).__module__.startswith(("dask.dataframe", "dask_expr", "daglens.tables.cluster")):
+        from daglens.tables.cluster import parts
+
+        if isinstance(data, parts.SharedFiles):
+            return parts.read_shared_files(data, wanted, options)
+        return parts.read_dask_frame(data)
     kind = _kind_of(data)
     if kind is _Kind.FRAME:
         return read_frame(data)
@@ -51,10 +57,17 @@ def open_table(data: Any, wanted: Sequence[str], options: TableOptions) -> RawTa
         from daglens.tables.readers.labelled import read_labelled
 
         return read_labelled(data, ending_of(data), options.encoding)
-    if kind is _Kind.PARQUET:
-        files, is_folder = _parquet_files(data), Path(data).expanduser().is_dir()
-        data = pl.scan_parquet(files, glob=False, low_memory=True, hive_partitioning=is_folder)
-    return read_lazy_frame(data)
+    return read_lazy_frame(scan_parquet(data) if kind is _Kind.PARQUET else data)
+
+
+def is_parquet(path: str) -> bool:
+    is_other_pattern = re.search(r"[*?]", path) and not path.endswith(".parquet")
+    return not is_other_pattern and _kind_of(path) is _Kind.PARQUET
+
+
+def scan_parquet(data: PathLike) -> pl.LazyFrame:
+    files, is_folder = _parquet_files(data), Path(data).expanduser().is_dir()
+    return pl.scan_parquet(files, glob=False, low_memory=True, hive_partitioning=is_folder)
 
 
 def _parquet_files(data: PathLike) -> list[Path]:

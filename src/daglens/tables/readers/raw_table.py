@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from daglens._util.arrays import Array
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -24,5 +22,5 @@ class RawTable:
     value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)  # by column
     sheet: str | None = None  # the one of `sheets` that is read
     sheets: tuple[str, ...] = ()
-    # Reads only the rows with some numbers, where the others should not even be fetched.
-    read_rows: Callable[[Array, Sequence[int]], Iterable[Batch]] | None = None
+    # For a table on a cluster, in place of `batches`: its `Parts`, with at least these columns.
+    parts: Callable[[Sequence[int]], Any] | None = None

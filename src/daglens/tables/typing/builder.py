@@ -25,7 +25,7 @@ from daglens.tables.options import (
 from daglens.tables.store import Store, Stored
 from daglens.tables.table import MAX_LEVELS, MISSING, Column
 from daglens.tables.typing import spellings
-from daglens.tables.typing.chunks import EncodingHints, recoded, to_chunk
+from daglens.tables.typing.chunks import Chunk, EncodingHints, recoded, to_chunk
 from daglens.tables.typing.labels import label_of, merge_labels, natural_order
 from daglens.tables.typing.missing import MissingValues
 from daglens.tables.typing.numeric_codes import NumericProfile
@@ -73,22 +73,15 @@ class ColumnBuilder:
         self._tally: dict[Any, float] = defaultdict(float)
         self._parser: spellings.NumberParser | None = None  # set once it is known to be numeric
         self._as_number: dict[Any, float | None] = {}  # set if the levels are numeric codes
+        self._code_of: dict[Any, int] | None = None  # set once the levels are known
+        self._level_count = 0
         self._declared = self._dates = self._identifier = self._has_floats = False
         self._total = self._present = 0.0
         self._low, self._high = math.inf, -math.inf
 
     def add(self, column: Any, counts: Stored | None, locate: Locate) -> int:
         """Take the next batch, and return its length."""
-        column = column() if isinstance(column, partial) else column
-        column = self._labelled(column, self._labels) if self._labels else column
-        most = MAX_LEVELS if self.asked in CATEGORICAL_TYPES else self.options.most_coded_levels
-        try:
-            words = self.missing.words | self.missing.codes
-            chunk = to_chunk(column, EncodingHints(most, words, self.options.decimal))
-        except TypeError:
-            raise DataError(
-                f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
-            ) from None
+        chunk = self.chunk_of(column)
         weights = None if counts is None else np.asarray(counts)
         if weights is not None and len(weights) != len(chunk.data):
             return len(chunk.data)
@@ -123,6 +116,34 @@ class ColumnBuilder:
             self._encode_many_valued()
         return len(chunk.data)
 
+    def chunk_of(self, column: Any) -> Chunk:
+        column = column() if isinstance(column, partial) else column
+        column = self._labelled(column, self._labels) if self._labels else column
+        most = MAX_LEVELS if self.asked in CATEGORICAL_TYPES else self.options.most_coded_levels
+        try:
+            words = self.missing.words | self.missing.codes
+            return to_chunk(column, EncodingHints(most, words, self.options.decimal))
+        except TypeError:
+            raise DataError(
+                f"Column {quoted(self.source)} must be a sequence of labels, numbers or dates."
+            ) from None
+
+    def encode(self, chunk: Chunk, locate: Locate) -> Array:
+        """Once the type is settled. The result is never the user's own array."""
+        if self._parser:
+            return self._numbers_in(chunk, self._parser, locate)
+        if self._code_of is None:
+            # No test can use so many levels. All that is kept is which rows have one.
+            return recoded(
+                chunk.data, [MISSING if v in self.missing else 0 for v in chunk.values or ()], 1
+            )
+        lookup = [self._code_of.get(value, MISSING) for value in chunk.values or ()]
+        return recoded(chunk.data, lookup, self._level_count)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent what it needs to `encode`."""
+        return vars(self) | {"store": None, "encoded": [], "_tally": {}}
+
     def finish(self) -> Column:
         levels: tuple[str, ...] = ()
         if self._dashes and any(str(value).strip() in ("+", "++") for value in self._tally):
@@ -131,10 +152,8 @@ class ColumnBuilder:
             self.missing.note(self._dashes)
         if not (self._parser or self._identifier):
             self._parser = self._numeric_parser()
-            if self._parser:
-                self._encode_numbers(self._parser)
-            else:
-                levels = self._encode_categories()
+            levels = () if self._parser else self._settle_levels()
+            self._encode_waiting()
         if self._parser and not (self.asked or self._dates):
             seen = NumericProfile(self.encoded[0], self._low, self._high, self._present)
             self._identifier = seen.is_identifier(self.source)
@@ -193,15 +212,7 @@ class ColumnBuilder:
         if not (self._parser or self._identifier):
             self._parser = self._numeric_parser()
             self._identifier = self._parser is None
-        if self._parser:
-            self._encode_numbers(self._parser)
-            return
-        # No test can use so many levels. All that is kept is which rows have one.
-        for batch in self._waiting:
-            self._keep_codes(
-                batch, [MISSING if v in self.missing else 0 for v in batch.values or ()], 1
-            )
-        self._waiting.clear()
+        self._encode_waiting()
 
     def _numeric_parser(self) -> spellings.NumberParser | None:
         """How to read the column's text as numbers; None if the column is categorical."""
@@ -239,32 +250,34 @@ class ColumnBuilder:
             return None
         return parser if share >= _MOSTLY else None
 
-    def _encode_numbers(self, parser: spellings.NumberParser) -> None:
+    def _encode_waiting(self) -> None:
         for batch in self._waiting:
-            numbers = data = np.asarray(batch.data)
-            if batch.values is not None:
-                found = [
-                    math.nan if v in self.missing else _number(v, parser) for v in batch.values
-                ]
-                self.missing.note(
-                    v for v in batch.values if isinstance(v, str) and v in self.missing
-                )
-                lookup = [math.inf if number is None else number for number in found]
-                numbers = np.array([*lookup, math.nan]).take(data)
-            numbers = self.missing.blanked(numbers)
-            if (faulty := np.isinf(numbers)).any():
-                row = int(faulty.argmax())
-                value = data[row] if batch.values is None else batch.values[data[row]]
-                raise self._stray_error(value, batch.locate(row))
-            present = ~np.isnan(numbers)
-            self._count_present(batch, present)
-            used = numbers[
-                present if batch.counts is None else present & (np.asarray(batch.counts) > 0)
-            ]
-            self._low = min(self._low, used.min(initial=math.inf))
-            self._high = max(self._high, used.max(initial=-math.inf))
-            self.encoded.append(self.store.put(numbers.copy()))  # never the user's own array
+            encoded = self.encode(Chunk(np.asarray(batch.data), batch.values), batch.locate)
+            present = ~np.isnan(encoded) if self._parser else encoded >= 0
+            counts = None if batch.counts is None else np.asarray(batch.counts)
+            self._present += float(
+                np.count_nonzero(present) if counts is None else counts @ present
+            )
+            if self._parser:
+                used = encoded if counts is None else encoded[counts > 0]
+                self._low = np.fmin.reduce(used, initial=self._low)
+                self._high = np.fmax.reduce(used, initial=self._high)
+            self.encoded.append(self.store.put(encoded))
         self._waiting.clear()
+
+    def _numbers_in(self, chunk: Chunk, parser: spellings.NumberParser, locate: Locate) -> Array:
+        numbers, values = chunk.data, chunk.values
+        if values is not None:
+            found = [math.nan if v in self.missing else _number(v, parser) for v in values]
+            self.missing.note(v for v in values if isinstance(v, str) and v in self.missing)
+            lookup = [math.inf if number is None else number for number in found]
+            numbers = np.array([*lookup, math.nan]).take(chunk.data)
+        numbers = self.missing.blanked(numbers)
+        if (faulty := np.isinf(numbers)).any():
+            row = int(faulty.argmax())
+            value = chunk.data[row] if values is None else values[chunk.data[row]]
+            raise self._stray_error(value, locate(row))
+        return numbers.copy() if numbers is chunk.data else numbers
 
     def _stray_error(self, value: Any, where: str) -> DataError:
         return DataError(
@@ -278,7 +291,7 @@ class ColumnBuilder:
             )
         )
 
-    def _encode_categories(self) -> tuple[str, ...]:
+    def _settle_levels(self) -> tuple[str, ...]:
         if self._as_number:
             level_of = {value: label_of(number) for value, number in self._as_number.items()}
             levels = sorted(set(level_of.values()), key=float)
@@ -293,23 +306,9 @@ class ColumnBuilder:
                 levels = in_order(self.name, levels, self._order)
             self.notices += notices
         code = {level: number for number, level in enumerate(levels)}
-        for batch in self._waiting:
-            lookup = [code[level_of[v]] if v in level_of else MISSING for v in batch.values or ()]
-            self._keep_codes(batch, lookup, len(levels))
-        self._waiting.clear()
+        self._code_of = {value: code[level] for value, level in level_of.items()}
+        self._level_count = len(levels)
         return tuple(levels)
-
-    def _keep_codes(self, batch: _PendingBatch, lookup: list[int], levels: int) -> None:
-        codes = recoded(np.asarray(batch.data), lookup, levels)  # never the user's own array
-        self._count_present(batch, codes >= 0)
-        self.encoded.append(self.store.put(codes))
-
-    def _count_present(self, batch: _PendingBatch, present: Array) -> None:
-        self._present += float(
-            np.count_nonzero(present)
-            if batch.counts is None
-            else np.asarray(batch.counts) @ present
-        )
 
 
 def _number(value: Any, parser: spellings.NumberParser) -> float | None:

@@ -20,12 +20,17 @@ from daglens.stats.independence.categorical.contingency import require_categorie
 from daglens.stats.independence.protocol import IndependenceTest, Sets
 from daglens.stats.independence.result import Finding, Sensitivity
 from daglens.stats.regression.anova import numbered
+from daglens.tables.sampling import at_hand
+from daglens.tables.table import Table
 
 MAX_SCORES = 100_000_000  # rows times degrees of freedom
 
 
 class RaoScott(IndependenceTest):
     name, sets = "Rao-Scott chi-square", Sets.JOINTLY
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(at_hand(table))
 
     def method(self, names: Sequence[str]) -> str:
         return self.name

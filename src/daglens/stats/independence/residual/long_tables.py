@@ -6,6 +6,9 @@ a strong one on a small sample, and a weak one on all the rows, through `second_
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
 
 from daglens.stats.hypotheses import Advance, Hypothesis
 from daglens.stats.independence.residual.conclusions import (
@@ -26,6 +29,7 @@ FEWEST_SUMMED = 1_000  # rows. Below this, fitting each hypothesis's own rows is
 _SECOND_PHASE_PER_ROOT = 70
 _SMALL_SAMPLES, _AMPLE_STATISTIC = (2_000, 8_000), 50
 _WORTH_A_SECOND_PHASE = 0.05  # a p-value
+_ROWS_FOR_A_CODE = 10
 _NOTABLE_ERROR = 0.5
 
 _Summed = Mapping[Hypothesis, tuple[Scores, SetFit]]
@@ -94,15 +98,26 @@ def _plain_in_a_small_sample(
         needed = table.total * (_AMPLE_STATISTIC + 2 * finding.df) / max(finding.statistic, 1e-9)
         if not hypothesis[2] and table.total > 2 * _SMALL_SAMPLES[-1]:
             found[hypothesis] = finding  # nothing was fitted
-        elif sizes := [size for size in _SMALL_SAMPLES if needed <= size < table.total / 2]:
+        elif not finding.misfit and (
+            sizes := [size for size in _SMALL_SAMPLES if needed <= size < table.total / 2]
+        ):
             by_size[sizes[0]].append(hypothesis)
     for size, own in by_size.items():
-        looks = residual_findings(sample_of(table, size), own, Fit.BEST, "")
-        for hypothesis, look in zip(own, looks, strict=True):
+        sample = sample_of(table, size)
+        too_fine = set(filter(partial(_has_many_codes, sample), sample.columns))
+        asked = [hypothesis for hypothesis in own if too_fine.isdisjoint(hypothesis[2])]
+        looks = residual_findings(sample, asked, Fit.BEST, "")
+        for hypothesis, look in zip(asked, looks, strict=True):
             finding = first[hypothesis]
             if look.p < threshold and look.interval and finding.effect <= look.interval[1]:
                 found[hypothesis] = finding
     return found
+
+
+def _has_many_codes(sample: Table, name: str) -> bool:
+    """Whether its values may name groups, such as clinics, that a sample has too few rows of."""
+    values = np.unique(sample.read(name)[sample.complete_rows([name])])
+    return len(values) > sample.rows / _ROWS_FOR_A_CODE and not (values % 1).any()
 
 
 def _from_sums(

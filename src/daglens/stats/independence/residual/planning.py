@@ -10,10 +10,10 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.threads import in_threads, one_blas_thread
+from daglens.stats.design.variance import MOST_CLUSTERS
 from daglens.stats.hypotheses import Hypothesis
 from daglens.stats.independence.residual.blocks import End
 from daglens.stats.independence.residual.set_sums import (
-    MOST_CLUSTERS,
     SetPlan,
     modifiers_in,
     observations_in,

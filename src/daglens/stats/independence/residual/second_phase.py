@@ -20,6 +20,7 @@ from daglens.stats.independence.residual.shared_basis import Fit, Pair, map_pair
 from daglens.stats.independence.residual.summed import SetFit
 from daglens.stats.independence.result import Finding
 from daglens.stats.regression.coding import CodedRows
+from daglens.stats.regression.glm import solved
 from daglens.tables.table import Table
 
 
@@ -34,7 +35,13 @@ def without_leaks(
         residuals = fit.residuals_in(rows)
         first = [residuals[plan.features_of[name]] for name in (x, y)]
         scale = (projection.n / (projection.n - projection.rank)) ** 0.5
-        better = [scale * projection.residuals(own) for own in first]
+        # The better fit's features, combined so as to be on the scale of the first ones.
+        better = [
+            scale
+            * solved(side.gram.astype(float), projection.weighted(side.features) @ own.T).T
+            @ side.features
+            for own, side in zip(first, (pair.x, pair.y), strict=True)
+        ]
         modifiers = plan.whitener[:, :1] + plan.whitener[:, 1:] @ modifiers_in(rows, plan.modifiers)
         blocks = []
         for block, (_, _, i, j, used) in zip(

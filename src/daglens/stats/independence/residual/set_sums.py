@@ -10,7 +10,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens._util.sums import added
 from daglens._util.threads import in_threads, one_blas_thread
-from daglens.stats.design.variance import totals
+from daglens.stats.design.variance import MOST_CLUSTERS, MOST_TIMES, totals, totals_by_group
 from daglens.stats.hypotheses import Advance, Hypothesis
 from daglens.stats.independence.residual.blocks import End, outer
 from daglens.stats.regression.coding import CodedRows, Coding
@@ -18,7 +18,6 @@ from daglens.stats.regression.pilot import Pilot
 from daglens.tables.design import SampleDesign
 from daglens.tables.table import Table
 
-MOST_CLUSTERS, MOST_TIMES = 256, 2_048  # that get a total for each product of features
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 8_192, 1_024, 1 << 22  # of a part, and of its functions
 
 
@@ -51,8 +50,7 @@ class SetSums(NamedTuple):
     flips: Array  # for each modifier, the products of the features with it
     together: Array  # for each pair of ends, the observations that have both
     square_weights: float
-    # By the role in the design: for each group its weight, and each hypothesis's products.
-    by_group: dict[str, tuple[Array, dict[int, Array]]]
+    by_group: dict[int, dict[str, tuple[Array, Array]]]  # each hypothesis's products, in a design
 
 
 def sums_of(
@@ -139,17 +137,10 @@ def _together(ends: Sequence[str], rows: CodedRows, times: Array) -> Array:
 
 def _by_group(
     plan: SetPlan, features: Array, weights: Array, design: SampleDesign
-) -> dict[str, tuple[Array, dict[int, Array]]]:
-    design, found = design.coarsened(MOST_CLUSTERS, MOST_TIMES), {}
+) -> dict[int, dict[str, tuple[Array, Array]]]:
+    design = design.coarsened(MOST_CLUSTERS, MOST_TIMES)
     own = {name: features[places] for name, places in plan.features_of.items()}
-    for role, groups, count in (
-        ("clusters", design.clusters, design.cluster_count),
-        ("times", design.times, design.time_count),
-    ):
-        if groups is not None:
-            products = {
-                number: totals(outer(own[x], own[y]), groups, count)
-                for number, (x, y, _) in plan.hypotheses.items()
-            }
-            found[role] = np.bincount(groups, weights, count), products
-    return found
+    return {
+        number: totals_by_group(outer(own[x], own[y]), weights, design)
+        for number, (x, y, _) in plan.hypotheses.items()
+    }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -10,14 +10,12 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.threads import one_blas_thread
-from daglens.stats.design.variance import Variance, variances
+from daglens.stats.design.variance import MOST_CLUSTERS, MOST_TIMES, Variance, variances_by_group
 from daglens.stats.hypotheses import Advance, Hypothesis
 from daglens.stats.independence.residual.blocks import End, ScoreBlock, corrected, kron, layouts
 from daglens.stats.independence.residual.conclusions import Scores
 from daglens.stats.independence.residual.planning import Detail, Planner
 from daglens.stats.independence.residual.set_sums import (
-    MOST_CLUSTERS,
-    MOST_TIMES,
     SetPlan,
     SetSums,
     sums_of,
@@ -163,17 +161,11 @@ def _scores(pairs: Mapping[int, _Pair], design: SampleDesign) -> Iterator[tuple[
 def _by_design(
     pair: _Pair, number: int, cells: tuple[slice, slice], robust: Array, design: SampleDesign
 ) -> list[Variance]:
-    """Each group's totals stand as one row."""
-    found = []
-    for role, (sizes, products) in pair.fit.sums.by_group.items():
-        totals = products[number].reshape(*pair.cells.shape[:2], -1)[cells].reshape(len(robust), -1)
-        groups = np.flatnonzero(sizes)
-        if role == "times":
-            own = SampleDesign(times=groups)
-        else:
-            own = replace(design, clusters=groups, weights=sizes[groups], times=None)
-        found += variances(totals[:, groups], own)
-    return found or [Variance(robust, pair.n - 1)]
+    by_role = {
+        role: (sizes, totals.reshape(*pair.cells.shape[:2], -1)[cells].reshape(len(robust), -1))
+        for role, (sizes, totals) in pair.fit.sums.by_group[number].items()
+    }
+    return variances_by_group(by_role, design) or [Variance(robust, pair.n - 1)]
 
 
 def summed_scores(

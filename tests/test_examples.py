@@ -65,7 +65,7 @@ HELP_EXAMPLES = {
 def test_each_command_has_an_example_that_runs(name, run, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
     monkeypatch.setattr("daglens.lab.server.uvicorn.Server.run", lambda *_: None)
-    monkeypatch.setattr("daglens.lab.server.compile_in_background", lambda _: None)
+    monkeypatch.setattr("daglens.warm_up.load", lambda: None)
     monkeypatch.setattr("webbrowser.open", lambda _: None)
     examples = re.findall(rf"(?m)^ +daglens ({name} .*)", run(name, "--help").out)
     for example, (status, expected) in zip(examples, HELP_EXAMPLES[name], strict=True):

@@ -4,7 +4,7 @@ from scipy import stats
 
 import daglens as dl
 from daglens.kernels.engine import select
-from daglens.kernels.tables.pooled import pool_tables
+from daglens.kernels.tables.by_arrays import pool_tables
 from daglens.stats.design.variance import between_clusters
 from daglens.tables.design import SampleDesign
 

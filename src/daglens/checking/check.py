@@ -172,7 +172,7 @@ def check(
     design = DesignColumns(cluster, strata, weights, time)
     options = test_type.table_options(counts, types, reading, design, g.selected)
     knowledge = Knowledge.of(dag := g.representative, tiers, forbidden)
-    expect(400 * len(g.observed) ** 2)
+    expect(150 * len(g.observed) ** 2)
     statements, inseparable = statements_to_test(g, kind)
     table = load_table(data, sorted(g.observed), options, LATENT_ADVICE)
     chosen = test_type.on(table)

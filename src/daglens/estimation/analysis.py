@@ -175,7 +175,7 @@ class Analysis:
 
     def effect(self, found: Findings) -> Score:
         if found.first_stage:
-            return two_stage(found)
+            return two_stage(found, self.sample)
         if found.slope:
             return found.slope
         if not self.is_per_unit:

@@ -3,10 +3,8 @@
 import logging
 import threading
 import types
-import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -14,15 +12,12 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, overload
 
+from daglens.kernels.cache import source_digest
 from daglens.kernels.engine import borrowers, loops, popcount
 
 _log = logging.getLogger("daglens")
 _lock = threading.Lock()
 _registered: set[Callable[..., Any]] = set()
-# numba's cache watches only a function's own file, and so misses edits to a callee.
-_SOURCE_DIGEST = zlib.crc32(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-)
 
 
 def compile_kernel(function: Callable[..., Any], callees: Iterable[Callable[..., Any]]) -> Any:
@@ -31,8 +26,9 @@ def compile_kernel(function: Callable[..., Any], callees: Iterable[Callable[...,
             body = loops.get(callee, callee)
             overload(callee, _options(callee), strict=False)(_always(body))
             _registered.add(callee)
-    twin = types.FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{_SOURCE_DIGEST:x}"
+    body = loops.get(function, function)
+    twin = types.FunctionType(body.__code__, body.__globals__)
+    twin.__qualname__ = f"{function.__name__}_{source_digest()}"
     compiled = numba.njit(twin, nogil=True, **_options(function))
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = _OptionalCache(twin)

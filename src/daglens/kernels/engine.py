@@ -1,12 +1,18 @@
 """Runs a kernel interpreted or compiled. The mode changes the speed, and never an answer.
 
-Kernels are plain functions. Loading numba takes most of a second, and a small question should not
-wait for it. So in the automatic mode kernels are interpreted until the process has spent, or is
-about to spend, long enough in them to make compiling pay. `DAGLENS_COMPILE` sets the mode.
+Kernels are plain functions. In the automatic mode, no one waits for what will not repay the wait:
+
+- Machine code that is in the cache takes over half a second to load. It is used once the process
+  has spent, or is about to spend, that long in the interpreter.
+- A kernel that is not there takes seconds to compile. The process does that only once this one
+  kernel has cost, or is about to cost, as long. Until then another process fills the cache.
+
+`DAGLENS_COMPILE` sets the mode.
 """
 
+import atexit
 import os
-import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
@@ -19,12 +25,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 class Mode(Enum):
     AUTOMATIC = "auto"
+    FOREGROUND = "foreground"  # automatic, but with no other process
     COMPILED = "always"
     INTERPRETED = "never"
 
 
 # A step is one pass through an inner loop: about a microsecond in the interpreter.
-_STEPS_WORTH_COMPILING = 200_000
+STEPS_TO_LOAD, _STEPS_TO_COMPILE = 600_000, 3_000_000
 
 # numba compiles a callee anew for each constant argument, unless it is passed through this.
 any_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -33,7 +40,9 @@ _mode = next((m for m in Mode if m.value == os.environ.get("DAGLENS_COMPILE")), 
 if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
     _mode = Mode.INTERPRETED
 _steps_expected = 0.0
-_background: threading.Thread | None = None
+_steps_in = defaultdict[Callable[..., Any], float](float)
+_compile_costs: dict[Callable[..., Any], float] = {}
+_in_use: set[tuple[Callable[..., Any], str]] = set()  # compiled, each with its variant
 
 _kernels: list[Callable[..., Any]] = []
 _compiled: dict[Callable[..., Any], Any] = {}
@@ -63,6 +72,16 @@ def inlined(function: Function) -> Function:
     return kernel(function)
 
 
+def slow_to_compile(seconds: float) -> Callable[[Function], Function]:
+    """Mark a kernel that takes far longer than most, with those that are always used with it."""
+
+    def mark(function: Function) -> Function:
+        _compile_costs[function] = seconds * 1e6
+        return function
+
+    return mark
+
+
 def compiled_as(loop: Callable[..., Any]) -> Callable[[Function], Function]:
     """Mark a kernel that is a few numpy calls, and name the loop to compile in its place."""
 
@@ -86,31 +105,54 @@ def using(mode: Mode) -> Iterator[None]:
         unchecked.clear()
 
 
-def expect(steps: float) -> None:
-    """Announce a long job, so that its first stages are not left to the interpreter."""
+def expect(steps: float, *kernels: Callable[..., Any]) -> None:
+    """Announce a long job, and the kernels that it is in, so that none of it is interpreted."""
     global _steps_expected
     _steps_expected += steps
+    for function in kernels:
+        _steps_in[function] += steps
 
 
-def _compiles(steps: float) -> bool:
-    if _mode is not Mode.AUTOMATIC:
+def _compiles(function: Callable[..., Any], variant: str) -> bool:
+    if _mode in (Mode.COMPILED, Mode.INTERPRETED):
         return _mode is Mode.COMPILED
-    if _background is not None:  # a small question must not queue behind the compiler
-        return threading.current_thread() is _background or steps >= _STEPS_WORTH_COMPILING
-    return _steps_expected >= _STEPS_WORTH_COMPILING
+    if (function, variant) in _in_use:
+        return True
+    if _steps_expected < STEPS_TO_LOAD:
+        return False
+    from daglens.kernels import cache
+
+    if cache.is_marked(function.__name__ + variant):
+        return True
+    if _mode is Mode.AUTOMATIC:
+        cache.fill_in_background()
+    return _steps_in[function] >= _compile_costs.get(function, _STEPS_TO_COMPILE)
 
 
-def select(function: Function, steps: float) -> Function:
-    """The version of a kernel to call for about `steps` of work."""
-    expect(steps)
-    if not _compiles(steps):
+def select(function: Function, steps: float, variant: str = "") -> Function:
+    """The version of a kernel to call for about `steps` of work.
+
+    A kernel that is compiled anew for other types of arguments names them as its `variant`.
+    """
+    expect(steps, function)
+    if not _compiles(function, variant):
         return function
     if function not in _compiled:
         from daglens.kernels.compiler import compile_kernel
 
         _compiled[function] = compile_kernel(function, _kernels)
+    _in_use.add((function, variant))
     chosen: Function = _compiled[function]
     return chosen
+
+
+@atexit.register
+def mark_compiled() -> None:
+    """Tell later processes what they will find in the cache."""
+    for function, variant in list(_in_use):
+        from daglens.kernels import cache
+
+        cache.mark(function.__name__ + variant)
 
 
 def select_unchecked(function: Function, steps: float, *example: Any) -> Function:
@@ -122,23 +164,6 @@ def select_unchecked(function: Function, steps: float, *example: Any) -> Functio
     if chosen is not function and function not in unchecked:
         unchecked[function] = chosen.compile(tuple(map(chosen.typeof_pyval, example)))
     return chosen  # type: ignore[no-any-return]
-
-
-def compile_in_background(work: Callable[[], object]) -> None:
-    """Compile the kernels that `work` uses. Until that ends, small questions stay interpreted."""
-    global _background
-
-    def run() -> None:
-        global _background
-        try:
-            work()
-        finally:
-            expect(_STEPS_WORTH_COMPILING)
-            _background = None
-
-    if _mode is not Mode.INTERPRETED:
-        _background = threading.Thread(target=run, daemon=True)
-        _background.start()
 
 
 def popcount(word: Any) -> int:

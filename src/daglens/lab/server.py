@@ -15,10 +15,9 @@ from typing import Any
 
 import uvicorn
 
-import daglens as dl
+from daglens import warm_up
 from daglens._util.files import open_binary
 from daglens.errors import DaglensError
-from daglens.kernels.engine import compile_in_background
 from daglens.lab.app import make_app
 from daglens.lab.shelf import Shelf
 from daglens.views.plain.convert import plain
@@ -42,7 +41,7 @@ def serve(start: dict[str, Any], data: Path | None, port: int | None, browser: b
         app = make_app(int(port or 0), token, Shelf(uploads, data), start)
         address = f"http://127.0.0.1:{port}/?token={token}"
         print(address, flush=True)
-        compile_in_background(_every_kind_of_question)
+        threading.Thread(target=warm_up.load, daemon=True).start()  # so that no click waits
         if browser:
             _open_browser(
                 address, _private_folder(folders, Path.home()) if _has_snaps() else uploads
@@ -51,16 +50,6 @@ def serve(start: dict[str, Any], data: Path | None, port: int | None, browser: b
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=0
         )
         uvicorn.Server(config).run([listener])
-
-
-def _every_kind_of_question() -> None:
-    """So that no click has to wait for the compiler."""
-    graph = dl.parse_graph("a -> b -> c <- d -> a; b -> e").representative
-    dl.explain(graph, "a", "c", "e"), dl.implications(graph), dl.check_adjustment(graph, "a", "c")
-    list(dl.separators(graph, "a", "c")), list(dl.adjustment_sets(graph, "a", "c"))
-    model = dl.random_model(graph, "binary", seed=0)
-    dl.marginals(dl.fit(graph, rows := dl.sample(model, 500, seed=0)))
-    dl.repairs(graph.replace(edges=graph.edges[1:]), rows), dl.discover(rows)
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 from daglens.checking.repairs.drawing import Drawing
@@ -9,7 +10,7 @@ from daglens.checking.repairs.edits import REVERSE, still_implied
 from daglens.checking.repairs.indicators import shared_causes, still_failing
 from daglens.checking.repairs.ranking import Ranker
 from daglens.checking.repairs.result import Repair, Repairs
-from daglens.checking.statements import statements_to_test
+from daglens.checking.statements import EditedStatements
 from daglens.graphs.equivalence.markov import equivalent
 from daglens.graphs.graph import Graph
 from daglens.graphs.knowledge import Knowledge
@@ -32,6 +33,10 @@ class RepairSearch:
     tests: Sequence[IndependenceResult]
     failed_tetrads: Sequence[IndependenceResult]
     knowledge: Knowledge
+
+    @cached_property
+    def _statements(self) -> EditedStatements:
+        return EditedStatements(self.graph, [test.statement for test in self.tests], self.kind)
 
     def repairs(self) -> Repairs:
         drawing, left = Drawing(self.graph), _weighed(self.tests)
@@ -127,7 +132,7 @@ class RepairSearch:
     ) -> list[IndependenceResult]:
         """Only the statements that are new get tested, on their share of the level."""
         assert self.test is not None
-        statements = statements_to_test(g, self.kind)[0]
+        statements = self._statements.of(g)
         if fresh := [statement for statement in statements if statement not in results]:
             level = self.alpha * len(fresh) / len(statements)
             results.update(

@@ -16,7 +16,7 @@ MOST_PARENTS = 60
 _MOST_REVERSED = 3  # arrows, in one restart
 _PATIENCE = 15  # in costs of an arrow
 _FAMILIES_FOR_A_VARIABLE, _MOST_BYTES = 2_000, 200 << 20
-_STEPS_FOR_A_PAIR, _STEPS_FOR_A_FAMILY = 1_000, 300  # in the interpreter
+_STEPS_FOR_A_PAIR = 8_000  # in the interpreter, for a whole search
 _NO_RESTARTS = np.empty((0, 0))
 
 
@@ -38,7 +38,7 @@ class OrderSearch:
         self._parents = np.zeros((size, min(MOST_PARENTS, size - 1)), np.int16)
         self._room = min(size * min(_FAMILIES_FOR_A_VARIABLE, 2**size), _MOST_BYTES // (size + 150))
         self._random = np.random.default_rng(0)
-        expect(_STEPS_FOR_A_PAIR * size**2)
+        expect(_STEPS_FOR_A_PAIR * size**2 * score.slowness, look_up, arrange, improve)
         self.use(costs)
 
     @property
@@ -69,10 +69,13 @@ class OrderSearch:
         """[child, other]: above 0 if it would raise the score at these costs, in any order."""
         own, found = self.costs, np.empty(self.size, np.int32)
         self.use(costs)
-        select(look_up, 0)(self._known, *self._arguments, self._parents, self._sizes, found)
+        self._kernel(look_up)(self._known, *self._arguments, self._parents, self._sizes, found)
         ranks = self._known.ranks[found]
         self.use(own)
         return np.asarray(ranks)
+
+    def _kernel(self, function: Callable[..., None]) -> Callable[..., None]:
+        return select(function, 0, type(self.score).__name__)
 
     def _forget(self) -> None:
         room, size = self._room, self.size
@@ -110,16 +113,15 @@ class OrderSearch:
         while True:
             known, order, used = self._known, self._working_copy(), int(self._known.used[0])
             try:
-                select(look_up, 0)(
+                self._kernel(look_up)(
                     known, *self._arguments, self._parents, self._sizes, order.families
                 )
-                select(work, 0)(order, known, *self._arguments, *more)
+                self._kernel(work)(order, known, *self._arguments, *more)
                 break
             except OverflowError:
                 self._room *= 1 if used else 2
                 self._forget()
             finally:
-                self.families_scored += (more_families := int(known.used[0]) - used)
-                expect(_STEPS_FOR_A_FAMILY * more_families)
+                self.families_scored += int(known.used[0]) - used
         self.order, self.total = order.variables, float(known.scores[order.families].sum())
         self._parents, self._sizes = known.parents[order.families], known.sizes[order.families]

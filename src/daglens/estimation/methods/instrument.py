@@ -129,16 +129,17 @@ def _curves_that_matter(
     return curves if fdtrc(len(curves), len(outcome), max(statistic, 0)) < _MATTERS else curves[:0]
 
 
-def two_stage(found: Findings) -> Score:
-    first, reduced = (
-        np.array([score.value for score in each])
-        for each in (found.first_stage, found.reduced_form)
-    )
+def two_stage(found: Findings, sample: Sample) -> Score:
+    """To first order around the whole table's values, of which `sample` may be only a part."""
+    first, reduced = np.split(moments([*found.first_stage, *found.reduced_form], sample)[0], 2)
     if first @ first < 1e-24:
         raise DataError("The instrument is quite unrelated to the exposure in these rows.")
     value = float(first @ reduced / (first @ first))
     errors = [y - x * value for x, y in zip(found.first_stage, found.reduced_form, strict=True)]
-    return Score(value, first @ np.array([error.parts for error in errors]) / (first @ first))
+    terms = (
+        error * float(weight) for error, weight in zip(errors, first / (first @ first), strict=True)
+    )
+    return sum(terms, Score(value, np.zeros(len(sample))))
 
 
 def first_stage_f(found: Findings, sample: Sample) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.kernels.engine import any_int, borrower, inlined
+from daglens.kernels.engine import any_int, borrower, inlined, slow_to_compile
 from daglens.kernels.orders.correlations import (
     Correlations,
     gain_by_correlations,
@@ -121,6 +121,7 @@ def best_family(
         current = best
 
 
+@slow_to_compile(20)
 @borrower
 def look_up(
     known: Families, sums: Sums, tables: Tables, parents: Array, sizes: Array, found: Array

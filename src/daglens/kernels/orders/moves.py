@@ -10,7 +10,7 @@ import math
 from typing import NamedTuple
 
 from daglens._util.arrays import Array
-from daglens.kernels.engine import any_int, borrower, inlined
+from daglens.kernels.engine import any_int, borrower, inlined, slow_to_compile
 from daglens.kernels.orders.families import (
     MARGIN,
     PARENT,
@@ -127,6 +127,7 @@ def _total(order: Order, known: Families) -> float:
     return total
 
 
+@slow_to_compile(20)
 @borrower
 def arrange(order: Order, known: Families, sums: Sums, tables: Tables) -> None:
     """A first order: each time, the variable that those so far explain best. A far cause may
@@ -205,6 +206,7 @@ def _neighbour(order: Order, known: Families, variable: int, chance: float) -> i
     return any_int(order.passed[any_int(chance * count)]) if count else -1
 
 
+@slow_to_compile(20)
 @borrower
 def improve(order: Order, known: Families, sums: Sums, tables: Tables, chances: Array) -> None:
     """A restart for each row of random numbers; or with none, a move for every variable."""

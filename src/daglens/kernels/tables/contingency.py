@@ -6,11 +6,12 @@ which gives G's mean exactly and its variance nearly so, however sparse the tabl
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.kernels.engine import kernel
+from daglens.kernels.engine import inlined, kernel
 
 # The columns of a summary. All but the last add up over strata.
 ROWS, G, CHI2, DF, MEAN, VARIANCE, GREATEST_G, X_VARIES, Y_VARIES = range(9)
@@ -23,12 +24,30 @@ RECORD_WIDTH = 11
 WITH_MOMENTS, WITH_CHI2 = 1, 2
 
 SMOOTH_VARIANCE = 30.0  # a count with more variance than this is treated as continuous
+NEGLIGIBLE = 1e-10  # a count's chance, beside the likeliest
 _K_LOG_K = np.arange(4096) * np.log(np.maximum(np.arange(4096), 1))
 
 
 @kernel
 def k_log_k(k: float) -> float:
     return float(_K_LOG_K[int(k)]) if k < len(_K_LOG_K) else k * math.log(k)
+
+
+@inlined
+def smooth_moments(row: Any, column: Any, n: Any, variance: Any, w: Any) -> tuple[Any, Any, Any]:
+    """`cell_moments` by a series, whose next term matters: it adds up over thousands of cells."""
+    expected = row * column / n
+    ratio = variance / expected
+    skew = (1 - 2 * row / n) * (1 - 2 * column / n) * n / (n - 2)
+    return ratio * (1 + (ratio / 2 - skew / 3) / expected), (skew - ratio) / expected, 2 * w
+
+
+@inlined
+def next_chance(k: Any, row: Any, column: Any, rest: Any, step: float) -> Any:
+    """The chance of a count of k + step, over that of k."""
+    if step > 0:
+        return (row - k) * (column - k) / ((k + 1) * (rest + k + 1))
+    return k * (rest + k) / ((row - k + 1) * (column - k + 1))
 
 
 @kernel
@@ -41,13 +60,10 @@ def cell_moments(row: float, column: float, n: float) -> tuple[float, float, flo
     w = (1 - row / n) * (1 - column / n)
     variance = expected * w * n / (n - 1)
     if variance > SMOOTH_VARIANCE:
-        # The next term of f's series matters: its error would add up over thousands of cells.
-        ratio = variance / expected
-        skew = (1 - 2 * row / n) * (1 - 2 * column / n) * n / (n - 2)
-        return ratio * (1 + (ratio / 2 - skew / 3) / expected), (skew - ratio) / expected, 2 * w
+        return smooth_moments(row, column, n, variance, w)
     mode = float(math.floor((row + 1) * (column + 1) / (n + 2)))
     rest, shift = n - row - column, math.log(expected) + 1
-    negligible = 1e-10 * min(variance, 1.0)
+    negligible = NEGLIGIBLE * min(variance, 1.0)
     mass = first = second = cross = 0.0
     for step in (1.0, -1.0):
         k, weight = mode, 1.0
@@ -61,10 +77,7 @@ def cell_moments(row: float, column: float, n: float) -> tuple[float, float, flo
                 first += weight * term
                 second += weight * term * term
                 cross += weight * term * (k - expected)
-            if step > 0:
-                weight *= (row - k) * (column - k) / ((k + 1) * (rest + k + 1))
-            else:
-                weight *= k * (rest + k) / ((row - k + 1) * (column - k + 1))
+            weight *= next_chance(k, row, column, rest, step)
             k += step
     mean, slope = first / mass, cross / mass / variance
     return mean, slope, max(second / mass - mean * mean - slope * slope * variance, 0.0) / w
@@ -206,7 +219,7 @@ def _summarise(
 
 
 @kernel
-def summarise_tables(
+def summarise_in_loops(
     keys: Array,
     counts: Array,
     bounds: Array,

@@ -80,7 +80,7 @@ def _pool(
 
 
 @kernel
-def pool_tables(
+def pool_in_loops(
     keys: Array,
     counts: Array,
     bounds: Array,

@@ -7,27 +7,33 @@ probability for which plain shuffles would need millions.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.kernels.engine import kernel
-from daglens.kernels.tables.contingency import SMOOTH_VARIANCE, k_log_k
+from daglens.kernels.engine import compiled_as, kernel
+from daglens.kernels.tables.contingency import SMOOTH_VARIANCE, k_log_k, next_chance
 
 MAX_TILT = 0.45
 _WINDOW = 512  # holds every likely count of a step that is not smooth, at the greatest tilt
 
 
 @kernel
-def _tabulate_step(
+def _window(
+    row: float, column: float, n: float, variance: float, tilt: float
+) -> tuple[float, int, float]:
+    """The lowest of the likely counts, their number, and the part of G / 2 that the margins fix."""
+    reach, centre = 4.5 * math.sqrt(variance / (1 - 2 * tilt)) + 8, row * column / n
+    low = max(0.0, row + column - n, float(math.ceil(centre - reach)))
+    fixed = k_log_k(n) - k_log_k(row) - k_log_k(n - row) - k_log_k(column) - k_log_k(n - column)
+    return low, int(min(row, column, centre + reach) - low) + 1, fixed
+
+
+def _tabulate_step_loop(
     row: float, column: float, n: float, variance: float, tilt: float, step: Array
 ) -> int:
-    """Rows of (count, G, cumulative tilted probability) for one 2 x 2 step. Returns how many."""
-    reach = 4.5 * math.sqrt(variance / (1 - 2 * tilt)) + 8
-    centre, rest = row * column / n, n - row - column
-    low = max(0.0, -rest, float(math.ceil(centre - reach)))
-    size = int(min(row, column, centre + reach) - low) + 1
-    fixed = k_log_k(n) - k_log_k(row) - k_log_k(n - row) - k_log_k(column) - k_log_k(n - column)
+    (low, size, fixed), rest = _window(row, column, n, variance, tilt), n - row - column
     weight, mass, tilted = 1.0, 0.0, 0.0
     for at in range(size):
         k = low + at
@@ -35,10 +41,30 @@ def _tabulate_step(
         mass += weight
         tilted += weight * math.exp(tilt * g)
         step[at, 0], step[at, 1], step[at, 2] = k, g, tilted
-        weight *= (row - k) * (column - k) / ((k + 1) * (rest + k + 1))
+        weight *= next_chance(k, row, column, rest, 1.0)
     for at in range(size):
         step[at, 2] /= mass
     return size
+
+
+@compiled_as(_tabulate_step_loop)
+def _tabulate_step(
+    row: float, column: float, n: float, variance: float, tilt: float, step: Array
+) -> int:
+    """Rows of (count, G, cumulative tilted probability) for one 2 x 2 step. Returns how many."""
+    table = _step_table(row, column, n, variance, tilt)
+    step[: len(table)] = table
+    return len(table)
+
+
+@lru_cache(4_096)
+def _step_table(row: float, column: float, n: float, variance: float, tilt: float) -> Array:
+    (low, size, fixed), rest = _window(row, column, n, variance, tilt), n - row - column
+    k = low + np.arange(size)
+    cells = np.array([k, row - k, column - k, rest + k])
+    g = 2 * (fixed + (cells * np.log(np.maximum(cells, 1))).sum(axis=0))
+    weights = np.append(1, next_chance(k[:-1], row, column, rest, 1.0).cumprod())
+    return np.array([k, g, (weights * np.exp(tilt * g)).cumsum() / weights.sum()]).T
 
 
 @kernel

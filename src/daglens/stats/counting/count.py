@@ -23,7 +23,7 @@ from daglens.tables.table import MISSING, Table, code_type
 
 Result = TypeVar("Result")
 
-_STEPS_FOR_A_TABLE, _ROWS_IN_A_STEP = 300, 50
+_STEPS_FOR_A_TABLE, _ROWS_IN_A_STEP = 60, 500
 _LARGEST_DENSE = 1 << 20
 _CELLS_AT_ONCE = 1 << 21
 _PARTITION_BYTES = 16 << 20

@@ -57,9 +57,9 @@ def completeness(
         if _may_cause(present, np.concatenate(shapes), complete):
             candidates |= {(name, bool(at)): (present, f) for at, f in enumerate(shapes) if len(f)}
     rows, design, causes = times > 0, np.ones((1, len(times))), set[str]()
-    fitted = _log_odds(design, complete, times, rows)
+    slopes = _refitted(np.zeros(0), design, complete, times, rows)
     while candidates and len(causes) < _MOST_CAUSES:
-        chance = expit(fitted)
+        chance = expit(slopes @ design)
         tests = {
             key: _score_test(design, functions, complete, chance, times * (rows & present))
             for key, (present, functions) in candidates.items()
@@ -70,9 +70,10 @@ def completeness(
         present, functions = candidates.pop(best)
         rows, design = rows & present, np.concatenate([design, functions])
         causes.add(best[0])
-        fitted = _log_odds(design, complete, times, rows)
+        slopes = _refitted(slopes, design, complete, times, rows)
     if not causes:
         return None
+    fitted = slopes @ design
     without_chance = times[rows] @ (expit(fitted[rows]) < _NO_CHANCE) / times[rows].sum()
     return Completeness(
         tuple(sorted(causes)), rows & complete, fitted * rows, without_chance < _MOST_WITHOUT_CHANCE
@@ -108,9 +109,11 @@ def _may_cause(present: Array, functions: Array, complete: Array) -> bool:
     return bool(explained < 0.98 * centred @ centred)
 
 
-def _log_odds(design: Array, complete: Array, times: Array, rows: Array) -> Array:
+def _refitted(slopes: Array, design: Array, complete: Array, times: Array, rows: Array) -> Array:
+    """`slopes` are those of the first functions in `design`, fitted without the rest."""
     data = design[:, rows], complete[rows].astype(np.int64), times[rows]
-    return np.asarray(logistic_regression([data], 1, len(design))[0][0] @ design)
+    near = np.pad(slopes, (0, len(design) - len(slopes)))[None]
+    return np.asarray(logistic_regression([data], 1, len(design), near=near)[0][0])
 
 
 def _score_test(

@@ -23,6 +23,7 @@ _KEPT_CELLS = 1 << 24
 _WIDE, _LARGE = 30, 200
 _COLLINEAR = 1e-11
 _MOST_ROUNDS = 60
+_SLIGHT_GAIN = 0.02  # as a chi-square
 
 Rows = tuple[Array, Array, Array]  # the predictors, one in each row; the response; the counts
 Summarise = Callable[[Array, Array, Array], Any]  # of those, to sums
@@ -191,14 +192,21 @@ def least_squares(design: StandardisedDesign) -> tuple[Array, float]:
 
 
 def logistic_regression(
-    design: Iterable[Rows], outputs: int, width: int, ridge: Array | None = None
+    design: Iterable[Rows],
+    outputs: int,
+    width: int,
+    ridge: Array | None = None,
+    near: Array | None = None,
 ) -> tuple[Array, float, bool]:
     """The coefficients, the log-likelihood, and whether the coefficients settled.
 
-    `ridge` is the precision of a normal prior on each coefficient.
+    `ridge` is the precision of a normal prior on each coefficient. With coefficients `near` the
+    best, it starts from those, and stops once a step gains far less than chance would.
     """
-    start = np.zeros((outputs, width))
-    return _newton(design, _logistic_derivatives, start, ridge) if outputs else (start, 0, True)
+    start = np.zeros((outputs, width)) if near is None else near
+    if not outputs:
+        return start, 0, True
+    return _newton(design, _logistic_derivatives, start, ridge, 0 if near is None else _SLIGHT_GAIN)
 
 
 def log_linear_regression(design: StandardisedDesign, power: float, ridge: Array) -> Array:
@@ -227,6 +235,7 @@ def _newton(
     derivatives: Callable[[Array, Array, Array, Array], _Derivatives],
     best: Array,
     ridge: Array | None,
+    least_gain: float = 0,
 ) -> tuple[Array, float, bool]:
     """With steps halved until they help."""
     n = design.n if isinstance(design, StandardisedDesign) else sum(w.sum() for *_, w in design)
@@ -240,7 +249,7 @@ def _newton(
             continue
         best, best_fit, slope = tried, fit, slope - prior * tried
         step = solved(curvature + np.diag(prior.ravel()), slope.ravel()).reshape(best.shape)
-        if step.ravel() @ slope.ravel() < 1e-13 * n:
+        if step.ravel() @ slope.ravel() < max(1e-13 * n, least_gain):
             break
     likelihood = best_fit + float(np.sum(prior * best**2)) / 2
     return best, likelihood, bool(np.abs(step).max(initial=0) < 0.01)

@@ -32,6 +32,7 @@ class CountScore(Score):
         self._levels = self._seen.max(axis=1).clip(0).astype(np.int64) + 1
         self.has_holes = bool(self._seen.min() < 0)
         self._seen, self._weights = _distinct(self._seen, weights, self.has_holes)
+        self.slowness = 0.3 + self._seen.shape[1] / 6_000
         self.is_approximate = not table.design.is_simple
         self.inflation = np.ones((len(names),) * 2)
         if self.is_approximate:

@@ -45,6 +45,7 @@ class Score(ABC):
     inflation: Array  # of each pair's chi-square, by the design and by holes
     costs: Array  # of an arrow between each pair
     cost = 1.0  # about how many microseconds a test takes
+    slowness = 1.0  # of a family in the interpreter, beside one of correlations
     is_approximate: bool  # whether a dependence can show that only comes of the score's own form
 
     @abstractmethod
@@ -58,7 +59,7 @@ class Score(ABC):
         the likelihood of y, its degrees of freedom, and what it adds to the score.
         """
         found = np.empty((3, len(rows)))
-        run = select(gains, 100 * len(rows))
+        run = select(gains, 100 * len(rows), type(self).__name__)
         run(*self.for_kernels(self.costs), np.ascontiguousarray(rows, np.int16), found)
         return found
 

@@ -22,7 +22,7 @@ def label_chunks(
         return None
     text = np.frombuffer(content if content.endswith(b"\n") else content + b"\n", np.uint8)
     offsets = np.empty(lines * width + 1, np.int32)
-    scan = select(find_fields, len(text))
+    scan = select(find_fields, len(text) / 100)  # what Polars would take longer
     if scan is find_fields or not scan(text, ord(separator), width, offsets):
         return None  # interpreted, the scan is far slower than Polars
     # A quoted separator shows as a stray quote in some column, so then all must be looked at.

@@ -20,7 +20,7 @@ def encode_fields(
 
     None if one of `columns` has too many distinct strings, or the kernel would be interpreted.
     """
-    run = select(strings.number_strings, 4 * len(offsets))
+    run = select(strings.number_strings, len(offsets) / 20)  # what Polars would take longer
     if run is strings.number_strings or sys.byteorder != "little":
         return None
     padded = np.concatenate([text, np.zeros(strings.PADDING, np.uint8)])

@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 from daglens._util.arrays import Array
 from daglens.kernels.engine import select
 from daglens.kernels.tables import contingency as k
-from daglens.kernels.tables.pooled import pool_tables
+from daglens.kernels.tables.by_arrays import pool_tables, steps_for
 from daglens.stats.counting.cells import Cells
 from daglens.stats.counting.count import count_cells
 from daglens.stats.counting.summaries import summaries_of
@@ -129,7 +129,7 @@ class CategoricalTest(CalibratedG):
             ):
                 if asked.any():
                     found = np.zeros((len(own), 2))
-                    select(pool_tables, 10 * len(cells.keys))(
+                    select(pool_tables, steps_for(len(cells.keys)) / 3)(
                         cells.keys, cells.counts, cells.bounds, cells.shapes, asked, ranks, found
                     )
                     pooled[test, cells.numbers] = found

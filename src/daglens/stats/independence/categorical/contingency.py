@@ -12,9 +12,10 @@ from daglens._util.arrays import Array
 from daglens.errors import DataError, listed, quoted
 from daglens.kernels.engine import select
 from daglens.kernels.tables import contingency as k
+from daglens.kernels.tables.by_arrays import steps_for, summarise_tables
 from daglens.stats.counting.cells import Cells
 from daglens.stats.counting.count import count_cells
-from daglens.stats.counting.summaries import EVERYTHING, STEPS_PER_CELL, summaries_of
+from daglens.stats.counting.summaries import EVERYTHING, summaries_of
 from daglens.stats.effect_size import as_correlation, effect_sizes
 from daglens.stats.hypotheses import Advance, Hypotheses, Hypothesis
 from daglens.stats.independence.protocol import IndependenceTest
@@ -119,7 +120,7 @@ def _strata(cells: Cells, at: int) -> Strata:
     size = int(bounds[1] - bounds[0])
     summary = np.empty((1, k.SUMMARY_WIDTH))
     records, margins = np.zeros((size // 2, k.RECORD_WIDTH)), np.zeros(2 * size)
-    select(k.summarise_tables, STEPS_PER_CELL * size)(
+    select(summarise_tables, steps_for(size))(
         cells.keys, cells.counts, bounds, shape, EVERYTHING, summary, records, margins
     )
     records = records[: np.count_nonzero(records[:, k.SIZE])]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import gammaincc
 
 from daglens._util.arrays import Array
 from daglens.kernels.engine import select
@@ -10,7 +11,16 @@ from daglens.kernels.tables import shuffles
 
 _SEED = 20_270_101
 _PILOT_DRAWS, _ROUND_DRAWS, _MOST_ROUNDS = 4, 100, 40
+_STEPS_FOR_A_CELL = 15  # in the interpreter
+_FAR_BELOW = 1e-3
 _STEP_BUDGET = 1_000_000  # cells drawn for one table, after which the estimate stands
+
+
+def tail_bound(g: float, df: int) -> float:
+    """G is a sum of `df` steps, 2 x 2 tables. By Chernoff's bound for each side, a step's G passes
+    u with a chance of at most 2 exp(-u / 2), whatever the steps before it were.
+    """
+    return float(gammaincc(df, max(g / 2 - df * math.log(2), 0)))
 
 
 def shuffled_tail(
@@ -20,18 +30,20 @@ def shuffled_tail(
 
     Returns 0 where a bound shows it to be far below `threshold`.
     """
-    random = np.random.Generator(np.random.PCG64(_SEED))
     steps = int(((shapes[:, 0] - 1) * (shapes[:, 1] - 1)).sum())
+    if tail_bound(g, steps) < threshold * _FAR_BELOW:
+        return 0.0
+    random = np.random.Generator(np.random.PCG64(_SEED))
     excess = max(g - mean, 0.0)
     tilt = min(0.5 * excess / (excess + min(mean, variance / 2)), shuffles.MAX_TILT)
 
     def draw(count: int) -> tuple[Array, float]:
         """Draws of G, and the log of Chernoff's bound on the tail."""
         totals = np.empty(count)
-        run = select(shuffles.tilted_shuffles, 40 * count * steps)
+        run = select(shuffles.tilted_shuffles, _STEPS_FOR_A_CELL * count * steps)
         return totals, run(margins, shapes, tilt, random, totals) - tilt * g
 
-    if draw(_PILOT_DRAWS)[1] < math.log(threshold) - 7:
+    if draw(_PILOT_DRAWS)[1] < math.log(threshold * _FAR_BELOW):
         return 0.0
     count = max(min(_ROUND_DRAWS, _STEP_BUDGET // steps), 20)
     for _ in range(4):  # move the tilt until the draws straddle g

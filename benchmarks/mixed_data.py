@@ -93,24 +93,30 @@ def null_table(setting, rows, conditions, seed):
     }
 
 
-def mixed_table(graph, rows, seed):
-    """A third each of categories, plain numbers and awkward numbers. Nodes come parents first."""
-    random, columns, signals = np.random.default_rng(seed), {}, {}
-    shapes = [lambda v: v, lambda v: v, np.tanh, lambda v: np.abs(v), np.sin]
+def mixed_table(graph, rows, seed, part=0):
+    """A third each of categories, plain numbers and awkward numbers. Nodes come parents first.
+
+    Each `part` has other rows from the same model.
+    """
+    model, random = np.random.default_rng(seed), np.random.default_rng([seed, part, rows])
+    shapes, columns, signals = [lambda v: v, lambda v: v, np.tanh, np.abs, np.sin], {}, {}
     for name, parents in graph.families().items():
         effects = [
-            random.choice([-1, 1])
-            * random.uniform(0.4, 0.9)
-            * _standard(shapes[random.integers(5)](signals[p]))
+            model.choice([-1, 1])
+            * model.uniform(0.4, 0.9)
+            * _standard(shapes[model.integers(5)](signals[p]))
             for p in parents
         ]
-        latent, kind = sum(effects) + _normal(random, rows), random.integers(6)
+        latent, kind = sum(effects) + _normal(random, rows), model.integers(6)
         if kind < 2:
             codes = np.digitize(latent, [0.3] if kind else [-0.8, 0.2, 1.2])
-            columns[name], signals[name] = _labels(codes), _standard(random.permutation(4)[codes])
+            columns[name], signals[name] = _labels(codes), _standard(model.permutation(4)[codes])
             continue
-        awkward = {4: np.exp(latent / 2), 5: random.poisson(np.exp(1.5 + np.tanh(latent / 2)))}
-        columns[name] = awkward.get(kind, latent)
+        columns[name] = latent
+        if kind == 4:
+            columns[name] = np.exp(latent / 2)
+        elif kind == 5:
+            columns[name] = random.poisson(np.exp(1.5 + np.tanh(latent / 2)))
         signals[name] = _standard(columns[name])
     return pd.DataFrame(columns)
 

@@ -37,6 +37,8 @@ class Evaluation:
     means_only: bool = False  # whether a draw may be replaced by its mean
     steps_left: float = 1_000_000
     rounded: bool = False  # whether an irrational number was met
+    # While a table is worked out: what some parts of its expression came to, and in how many steps.
+    known: dict[object, tuple[Outcomes, float]] | None = None
 
 
 @dataclass

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from daglens.errors import NotExactError, ParseError
-from daglens.models.language.exact import MAX_EXACT_SUPPORT, TooManyValuesError
+from daglens.models.language.exact import MAX_EXACT_SUPPORT, TOO_MANY_STEPS, TooManyValuesError
 from daglens.models.linear_forms import LinearForm
 from daglens.models.mechanism import Evaluation, Mechanism, Outcomes, ProbabilityTable, States
 from daglens.models.values import NearOne, snapped
 
 MAX_ROWS = 20_000
 _MOST_CELLS = 4_000_000
+_ROWS_TO_JUDGE_BY = 50  # whether all can be done in the steps that are allowed
 _ROWS_CHECKED = 256  # of a continuous variable, which has no table but may have faults
 
 
@@ -31,7 +32,8 @@ def tabulate(
             f"its parents have more than the limit of {MAX_ROWS:,} combinations of values"
         )
     rows: list[Outcomes] = []
-    faults, continuous = {}, False
+    faults, continuous, allowed = {}, False, evaluation.steps_left
+    evaluation.known = {}
     for number, values in enumerate(itertools.product(*parent_states)):
         try:
             rows.append(
@@ -47,6 +49,9 @@ def tabulate(
             continuous = True
         if continuous and number >= _ROWS_CHECKED:
             break
+        is_hopeless = (allowed - evaluation.steps_left) * count > 1.5 * allowed * (number + 1)
+        if number == _ROWS_TO_JUDGE_BY and is_hopeless and not continuous:
+            raise TooManyValuesError(TOO_MANY_STEPS)
     if len(faults) == count:
         raise faults[0]
     if continuous:

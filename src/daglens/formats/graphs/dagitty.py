@@ -51,8 +51,15 @@ STRING: /"(\\.|[^"\\\n])*"|\u201c[^\u201d\n]*\u201d/
 """
 
 
+# Many lines that are each a name or one arrow are a single token, which reads ten times as fast.
+_LINES = r"""
+%extend statement: LINES -> lines
+LINES.1: /([\w.]++([ \t]*+->[ \t]*+[\w.]++)?[ \t\r;]*+\n\s*+(?=[\w.])){8,10000}/
+"""
+
+
 class _DagittyReader(Reader):
-    grammar = _GRAMMAR
+    grammar = _GRAMMAR + _LINES
 
     def begin(self) -> None:
         self.draft.mark_words = DAGITTY_MARK_WORDS
@@ -89,6 +96,12 @@ class _DagittyReader(Reader):
             for name in parts[0]:
                 self.draft.describe_node(name, attributes, next(iter(written)).start_pos)
         return [name for end in parts[::2] for name in end]
+
+    def lines(self, parts: list[Token]) -> list[str]:
+        names = list(map(self.draft.add_node, re.findall(r"[\w.]+", parts[0])))
+        ends = re.findall(r"(?m)^\s*+([\w.]++)\s*->\s*([\w.]+)", parts[0])
+        self.draft.add_arrows(ends)
+        return names
 
     def hint(self, text: str, offset: int) -> str:
         word = re.search(r"[^\s;{}\[\]<>]*$", text[max(0, offset - 80) : offset])

@@ -83,13 +83,21 @@ class Draft:
             raise self.error(offset, "one end of this edge names no variable.")
         if symbol not in ("->", "<->", *_HELD[self.kind]):
             raise self.error(offset, self._refusal(f"{tails[0]} {written} {heads[0]}", symbol))
-        if len(self.edges.setdefault(symbol, [])) + len(tails) * len(heads) > MAX_EDGES:
-            raise LimitError(f"The graph has more than the limit of {MAX_EDGES:,} edges.")
+        self._require_room(symbol, len(tails) * len(heads))
         pairs = [(tail, head) for tail in tails for head in heads]
         self.edges[symbol] += pairs
         if attributes:
             for tail, head in pairs:
                 self.edge_attributes.setdefault((tail, symbol, head), {}).update(attributes)
+
+    def add_arrows(self, pairs: Collection[Pair]) -> None:
+        """Between nodes that it has."""
+        self._require_room("->", len(pairs))
+        self.edges["->"] += [(self.nodes[tail], self.nodes[head]) for tail, head in pairs]
+
+    def _require_room(self, symbol: str, more: int) -> None:
+        if len(self.edges.setdefault(symbol, [])) + more > MAX_EDGES:
+            raise LimitError(f"The graph has more than the limit of {MAX_EDGES:,} edges.")
 
     def _refusal(self, edge: str, symbol: str) -> str:
         what, kind = (

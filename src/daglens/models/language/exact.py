@@ -20,6 +20,7 @@ from daglens.models.values import Number, divided, value_text, whole_if_possible
 
 MAX_EXACT_SUPPORT = 20_000
 _MOST_BITS = MAX_DIGITS * math.log2(10)
+TOO_MANY_STEPS = "it has too many combinations of values to list"
 _NOT_LINEAR = "it is not linear in what is continuous"
 
 
@@ -33,17 +34,45 @@ def outcomes(node: Node, values: Mapping[str, Any], evaluation: Evaluation) -> O
     if node.kind == NUMBER:
         evaluation.rounded |= isinstance(node.number, float)
         return {node.number: 1}
-    found: Outcomes = {}
     if node.kind == IF:
+        found: Outcomes = {}
         for value, chance in outcomes(node.parts[0], values, evaluation).items():
             if isinstance(value, LinearForm):
                 raise NotExactError(_NOT_LINEAR)
             _add(found, outcomes(node.parts[1 if value else 2], values, evaluation).items(), chance)
         return found
-    parts = [outcomes(part, values, evaluation) for part in node.parts]
-    while node.kind != DRAW and len(parts) > 2:
-        parts[:2] = [_combined(node, parts[:2], evaluation)]
-    return _combined(node, parts, evaluation)
+    if node.kind == DRAW or len(node.parts) < 2:
+        return _combined(
+            node, [outcomes(part, values, evaluation) for part in node.parts], evaluation
+        )
+    return _chained(node, values, evaluation)
+
+
+def _chained(node: Node, values: Mapping[str, Any], evaluation: Evaluation) -> Outcomes:
+    """An operator over two parts or more, from the left.
+
+    In a table, most of such a sum is as it was in an earlier row, and need not be added up again.
+    Its steps still count, so that a limit is the same whatever is remembered.
+    """
+    known, keys, done = evaluation.known, [], len(node.parts)
+    while known is not None and done > 1:
+        keys.append((node, done, *map(values.__getitem__, node.names_so_far[done - 1])))
+        if keys[-1] in known:
+            found, steps = known[keys.pop()]
+            break
+        done -= 1
+    else:
+        done, steps = 1, 0
+    start = evaluation.steps_left
+    spend(evaluation, steps)
+    if done == 1:
+        found = outcomes(node.parts[0], values, evaluation)
+    for part in node.parts[done:]:
+        found = _combined(node, [found, outcomes(part, values, evaluation)], evaluation)
+        if known is not None and LinearForm not in map(type, found):
+            known[keys[-1]] = found, start - evaluation.steps_left
+        keys[-1:] = []
+    return found
 
 
 def _add(found: Outcomes, more: Iterable[tuple[Any, Number]], times: Number) -> None:
@@ -74,7 +103,7 @@ def _combined(node: Node, parts: Sequence[Outcomes], evaluation: Evaluation) -> 
 def spend(evaluation: Evaluation, steps: Number) -> None:
     evaluation.steps_left -= steps
     if evaluation.steps_left < 0:
-        raise TooManyValuesError("it has too many combinations of values to list")
+        raise TooManyValuesError(TOO_MANY_STEPS)
 
 
 def require(rules: Iterable[Rule], arguments: Sequence[Any], node: Node) -> None:

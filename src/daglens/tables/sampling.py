@@ -31,6 +31,12 @@ def at_hand(table: Table) -> Table:
     return sample_of(table) if table.remote else table
 
 
+def in_sampled_order(table: Table) -> Table:
+    """Its largest sample, if that has all its rows: then not even rounding follows their order."""
+    sample = table.samples.get(frozenset(), table)
+    return sample if sample.rows == table.total else table
+
+
 def sample_of(table: Table, most: int = SAMPLE_ROWS, complete_in: Iterable[str] = ()) -> Table:
     """About `most` observations, each in a row of its own; or the table, if it has no more.
 

@@ -13,7 +13,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens._util.files import file_errors
 
-MEMORY_BUDGET = 200 << 20
+MEMORY_BUDGET = 100 << 20
 
 
 @dataclass(frozen=True, eq=False)

@@ -148,6 +148,8 @@ def groupings_by(
         return
     if column.dates and is_an_event(column):
         return
+    if not (column.categorical or column.dates or is_clock(column)) and _never_repeats(values):
+        return
     absent = values < 0 if column.categorical else np.isnan(values)
     codes = np.empty(len(values), np.int32)
     codes[~absent], sizes = numbered(values[~absent])
@@ -166,6 +168,11 @@ def groupings_by(
         counts_up = counts_up and np.ptp(values) < 2 * thinning * len(values)
         if column.dates or counts_up or is_clock(column):
             yield Grouping((column.name,), codes, True, True, column.dates or is_clock(column))
+
+
+def _never_repeats(values: Array) -> bool:
+    """Whether they are fractions with a value for each row, which neither group nor count."""
+    return bool(np.nanmax(values[:100] % 1, initial=0) and np.diff(np.sort(values)).all())
 
 
 def is_clock(column: Column) -> bool:

@@ -6,6 +6,7 @@ so that together they give any broken line. Its ranks and normal scores are such
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -55,6 +56,18 @@ class Coding:
     def is_scale(self) -> bool:
         column = self.column
         return not column.categorical or (column.ordered and len(column.levels) > 2)
+
+    @cached_property
+    def is_near_normal(self) -> bool:
+        """Whether a number's normal scores are so close to a line that they would add nothing."""
+        scores = ndtri(self.shares)
+        if len(scores) < 6:
+            return False
+        slopes = np.diff(scores) / np.diff(self.knots)
+        # The outer knots are single rows, and so less sure.
+        return bool(
+            slopes.max() < 2 * slopes.min() and slopes[1:-1].max() < 1.3 * slopes[1:-1].min()
+        )
 
     def width(self, shape: int) -> int:
         """How many functions it has of this shape."""

@@ -76,9 +76,12 @@ class Pilot:
         fits, count = SampledFits(basis, rows, weights), len(numbers)
         forms, targets, shares_left = _best_forms(fits, rows, numbers, ends)
         if not (is_thorough or basis.is_exact) and (needed := _needed(fits, targets)) is not basis:
-            fits = SampledFits(needed, rows, weights)
-            targets = fits.targets(targets.values, targets.owners)
-        indices = _indices(fits, targets)
+            fits, targets = fits.narrowed(needed, targets)
+        # Among two columns, a curve of their sum would have shown in their products.
+        may_be_curved = (
+            is_thorough or len(basis.given) > 2 or any(len(term) > 1 for term in fits.basis.terms)
+        )
+        indices = _indices(fits, targets) if may_be_curved else None
         of_forms, errors = _means(fits, targets, indices), targets.values.copy()
         of_forms.take_from(errors, fits.functions, fits.strata)
         sizes = SD_PER_MEAN_SIZE * fits.means(np.abs(errors[:count]), numbers)
@@ -104,11 +107,13 @@ class Pilot:
             frozenset(determined),
         )
 
-    def evaluated(self, rows: CodedRows) -> tuple[Array, Array]:
-        """The basis, and under it the features, which are 0 where missing; and the strata."""
-        width, count = self.basis.width, len(self.scales)
-        found = np.empty((width + len(self.owners), rows.table.rows), rows.precision)
-        basis, features = found[:width], found[width:]
+    def evaluated(self, rows: CodedRows, spare: int = 0) -> tuple[Array, Array]:
+        """The basis; under it the features, which are 0 where missing, and then some `spare` rows
+        of zeros. Also the strata.
+        """
+        width, count, end = self.basis.width, len(self.scales), self.basis.width + len(self.owners)
+        found = np.empty((end + spare, rows.table.rows), rows.precision)
+        basis, features, found[end:] = found[:width], found[width:end], 0
         self.basis.fill(rows, basis)
         strata, errors = self.basis.strata_of(rows), features[: len(features) - count]
         np.concatenate([rows.functions(*form) for form in self.forms], out=errors)
@@ -126,19 +131,21 @@ def _best_forms(
     fits: SampledFits, rows: CodedRows, numbers: Sequence[str], ends: Sequence[str]
 ) -> tuple[tuple[_Form, ...], Targets, Array]:
     """A number is taken as it is or in normal scores, whichever leaves the lesser share."""
-    every = [(name, shape) for name in numbers for shape in (SCORES, LINE)]
+    lines = [(name, LINE) for name in numbers]
+    scores = [(name, SCORES) for name in numbers if not rows.codings[name].is_near_normal]
+    every, count = [*lines, *scores], len(lines) + len(scores)
     for name in (name for name in ends if name not in numbers):
         every += [(name, INDICATORS), (name, LINE)][: 1 + rows.codings[name].is_scale]
-    blocks, pairs = [rows.functions(*form) for form in every], 2 * len(numbers)
+    blocks = [rows.functions(*form) for form in every]
     owners = [name for (name, _), block in zip(every, blocks, strict=True) for _ in block]
     targets = fits.targets(np.concatenate(blocks), owners)
-    spreads = np.array([rows.variance(*form) for form in every[:pairs]]) * fits.sizes(
-        owners[:pairs]
-    )
-    left = (fits.unexplained(targets)[:pairs] / spreads.clip(1e-30)).reshape(-1, 2)
-    chosen = (2 * np.arange(len(numbers)) + (left[:, 1] < left[:, 0] - 1e-4)).tolist()
-    forms = (*(every[at] for at in chosen), *every[pairs:])
-    return forms, targets.take([*chosen, *range(pairs, len(owners))]), left.min(axis=1, initial=1)
+    spreads = fits.sizes(owners[:count]) * [rows.variance(*form) for form in every[:count]]
+    left, chosen = fits.unexplained(targets)[:count] / spreads.clip(1e-30), list(range(len(lines)))
+    for at, (name, _) in enumerate(scores, len(lines)):
+        if left[at] < left[own := numbers.index(name)] + 1e-4:
+            chosen[own] = at
+    forms = (*(every[at] for at in chosen), *every[count:])
+    return forms, targets.take([*chosen, *range(count, len(owners))]), left[chosen]
 
 
 def _noise(fits: SampledFits, targets: Targets) -> Array:

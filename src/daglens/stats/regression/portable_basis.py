@@ -66,6 +66,18 @@ class PortableBasis:
         shapes = {name: FREE if self.given[name].column.categorical else LINE for name in names}
         return replace(self, terms=tuple((factor,) for factor in shapes.items()))
 
+    def as_sums(self, other: "PortableBasis") -> Array:
+        """The functions of a basis that was made from this one, as sums of its own."""
+        every = np.eye(self.width)
+        own = dict(zip(self.terms, np.split(every[1:], np.cumsum(self.widths)[:-1]), strict=True))
+        sums = [every[:1]]
+        for term in other.terms:
+            if term not in own:  # a line, in place of its ramps
+                coding, ramps = self.given[term[0][0]], own[((term[0][0], FREE),)]
+                own[term] = coding.line_in_free() @ ramps + coding.knots[[0, -1]].mean() * every[0]
+            sums.append(own[term])
+        return np.concatenate(sums)
+
     @cached_property
     def widths(self) -> tuple[int, ...]:
         return tuple(_width(term, self.given) for term in self.terms)

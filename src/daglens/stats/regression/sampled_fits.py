@@ -1,7 +1,8 @@
 """Least squares on a portable basis, for many targets, each on the rows that have its column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,7 +36,19 @@ class SampledFits:
         basis.fill(rows, self.functions)
         self.strata = basis.strata_of(rows)
         self._prepared = self._prepare(self.functions, ())
-        self.gram = (self._prepared @ self._prepared.T).astype(float)
+        self._use((self._prepared @ self._prepared.T).astype(float))
+
+    def narrowed(self, basis: PortableBasis, targets: Targets) -> tuple["SampledFits", Targets]:
+        """On a basis that this one spans, with no new pass over the rows for their products."""
+        fits, sums = copy(self), self.basis.as_sums(basis)
+        fits.basis, fits.functions = basis, np.empty_like(self.functions[: basis.width])
+        basis.fill(self._rows, fits.functions)
+        fits._prepared = fits._prepare(fits.functions, ())
+        fits._use(sums @ self.gram @ sums.T)
+        return fits, replace(targets, shared=targets.shared @ sums.T)
+
+    def _use(self, gram: Array) -> None:
+        self.gram = gram
         self._ridge = np.diag(RIDGE * (1 + self.gram.diagonal()))
         self._inverses = {"": np.linalg.inv(self.gram + self._ridge)}
 

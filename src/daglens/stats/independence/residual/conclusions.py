@@ -21,6 +21,7 @@ from daglens.stats.independence.residual.shared_basis import (
 from daglens.stats.independence.result import Finding, Sensitivity
 from daglens.tables.table import Table
 
+_WORTH_DESCRIBING = 0.2  # a p-value
 _FROM_USUAL = "is from its usual value: a curve, or a change of spread"
 
 
@@ -92,17 +93,21 @@ def _finding(
 ) -> Finding:
     block, result = best
     rows = main[0].residual_df / main[1].design_effect
-    size = float(as_correlation(np.array(result.information), np.array(scores.n)))
-    shape = _pattern(block.kind, hypothesis)
+    p, pattern = min(result.p / block.weight, 1.0), None
+    if p < _WORTH_DESCRIBING and (shape := _pattern(block.kind, hypothesis)):
+        size = float(as_correlation(np.array(result.information), np.array(scores.n)))
+        pattern = f"{shape} (correlation {size:.2f})"
+    elif p < _WORTH_DESCRIBING:
+        pattern = _link(scores, block)
     return Finding(
         "",
         scores.n,
         result.statistic,
         df=len(block.sums),
-        p=min(result.p / block.weight, 1.0),
+        p=p,
         gain=result.information / result.design_effect - 2 * len(block.sums),
         residual_df=block.residual_df,
-        pattern=f"{shape} (correlation {size:.2f})" if shape else _link(scores, block),
+        pattern=pattern,
         sensitivity=Sensitivity(len(main[0].sums), main[0].weight, rows, main[1].design_df),
         misfit=scores.misfit,
     )

@@ -24,7 +24,8 @@ from daglens.stats.independence.result import Finding
 from daglens.tables.sampling import SAMPLE_ROWS, sample_of
 from daglens.tables.table import Table
 
-FEWEST_SUMMED = 1_000  # rows. Below this, fitting each hypothesis's own rows is about as quick
+# With fewer rows, a fit on the rows is as quick. But holes keep hypotheses from sharing those fits.
+_FEWEST_ROWS, _FEWEST_WITH_HOLES = 1_000, 300
 # So many times the root of the rows keep a second phase's error at about a third of the sums' own.
 _SECOND_PHASE_PER_ROOT = 70
 _SMALL_SAMPLES, _AMPLE_STATISTIC = (2_000, 8_000), 50
@@ -37,7 +38,9 @@ _Summed = Mapping[Hypothesis, tuple[Scores, SetFit]]
 
 def is_long(table: Table) -> bool:
     """A design's variance is best from the rows themselves, so with one they must be many."""
-    return table.total >= FEWEST_SUMMED if table.design.is_simple else table.total > SAMPLE_ROWS
+    if not table.design.is_simple:
+        return table.total > SAMPLE_ROWS
+    return table.total >= (_FEWEST_WITH_HOLES if len(table.incomplete) > 2 else _FEWEST_ROWS)
 
 
 def summed_findings(

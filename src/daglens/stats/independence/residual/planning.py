@@ -31,7 +31,8 @@ from daglens.tables.table import Table
 # A pilot's error adds a share width x rows / pilot rows^2 to the variance of some sums.
 _PILOT_ROWS_PER_ROOT = 30
 _ROWS_FOR_A_FUNCTION, _FEWEST_ROWS = 8, 200
-_SINGLE_FROM = 3_000  # rows from which the speed of single precision matters
+_MOST_PRODUCTS = 100
+_THREADED_ROWS = range(4_000, 70_000)  # fewer are not worth it; more take too much memory
 _GLANCE = 100  # rows
 
 
@@ -46,11 +47,11 @@ class Planner:
         self._n, self._detail = table.total, detail
         root, scale = min(table.total, 10**8) ** 0.25, 1 if detail is Detail.COARSE else 3
         most = min(round(scale * _PILOT_ROWS_PER_ROOT * root**2), SAMPLE_ROWS)
-        sample = sample_of(table, most if 2 * most < table.total else SAMPLE_ROWS)
+        sample = sample_of(table, most)
         ramps = round(scale * min(4 + root / 5, 16))
-        self._products = round(scale**2 * min(root / 2, 24))
+        self._products = min(round(scale**2 * min(root / 2, 24)), _MOST_PRODUCTS)
         self.codings = {n: Coding.of(table.columns[n], sample.read(n), ramps) for n in names}
-        is_single = table.total >= _SINGLE_FROM and table.count_batches is None
+        is_single = sample.total < table.total and table.count_batches is None
         self.rows = CodedRows(sample, self.codings, np.float32 if is_single else np.float64)
         self._cut_from = cache(self._cut_from_column)
 
@@ -59,8 +60,11 @@ class Planner:
         groups = defaultdict[tuple[str, ...], dict[int, Hypothesis]](dict)
         for number, hypothesis in enumerate(hypotheses):
             groups[hypothesis[2]][number] = hypothesis
+        rows = self.rows.table.rows
         with one_blas_thread():
-            found = in_threads(lambda group: self._plan(*group), groups.items(), self._n > 20_000)
+            found = in_threads(
+                lambda group: self._plan(*group), groups.items(), rows in _THREADED_ROWS
+            )
             return [plan for plan in found if plan]
 
     def _plan(self, given: tuple[str, ...], asked: Mapping[int, Hypothesis]) -> SetPlan | None:

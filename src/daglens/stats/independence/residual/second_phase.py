@@ -32,7 +32,7 @@ def without_leaks(
         plan, (x, y, given) = fit.plan, hypothesis
         arrays = {name: sample.read(name)[pair.basis.rows] for name in (*plan.ends, *given)}
         rows = CodedRows(sample.holding(arrays, None), fit.codings, np.float64)
-        residuals = fit.residuals_in(rows)
+        residuals = fit.residuals_in(rows.table)
         first = [residuals[plan.features_of[name]] for name in (x, y)]
         scale = (projection.n / (projection.n - projection.rank)) ** 0.5
         # The better fit's features, combined so as to be on the scale of the first ones.

@@ -18,7 +18,9 @@ from daglens.stats.regression.pilot import Pilot
 from daglens.tables.design import SampleDesign
 from daglens.tables.table import Table
 
-_MOST_ROWS, _FEWEST_ROWS, _CELLS = 8_192, 1_024, 1 << 22  # of a part, and of its functions
+_MOST_ROWS, _FEWEST_ROWS, _CELLS = 16_384, 1_024, 1 << 23  # of a part, and of its functions
+_LANES = 8  # BLAS takes up to twice as long over a number of functions that is no multiple of this
+_KEPT_BYTES = 30 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,8 @@ def sums_of(
     width = sum(len(coding.shares) + 3 for coding in codings.values())
     most = max(min(_MOST_ROWS, _CELLS // width, -(-table.rows // 2)), _FEWEST_ROWS)
     most = max(most, *(plan.pilot.basis.stratum_count for plan in plans))
+    # Once a block this large has been freed, glibc stops handing each part's memory back.
+    np.empty(_KEPT_BYTES, np.uint8)
     with one_blas_thread():
         return reduce(added, in_threads(of_part, table.unread_partitions(list(codings), most)))
 
@@ -92,7 +96,8 @@ def modifiers_in(rows: CodedRows, modifiers: Sequence[tuple[str, int, int]]) -> 
 
 def _of_set(plan: SetPlan, rows: CodedRows) -> SetSums:
     table, basis = rows.table, plan.pilot.basis
-    functions, strata = plan.pilot.evaluated(rows)
+    padded, strata = plan.pilot.evaluated(rows, spare=_LANES)
+    functions = padded[:-_LANES]
     times = weights = observations_in(rows, plan.given)
     if table.design.weights is not None:
         weights = times * table.design.weights / plan.mean_weight
@@ -104,20 +109,29 @@ def _of_set(plan: SetPlan, rows: CodedRows) -> SetSums:
     elif not table.incomplete.isdisjoint(plan.given):
         functions *= weights.astype(rows.precision)
     features = functions[basis.width :]
-    levels = features[: len(features) - len(plan.pilot.scales)]
-    squares = np.square(features if plan.is_thorough else levels)
+    level_count = len(features) - len(plan.pilot.scales)
+    squared = len(features) if plan.is_thorough else level_count
+    levels = _whole_lanes(padded[basis.width :], level_count)
+    squares, every = (
+        np.square(_whole_lanes(padded[basis.width :], squared)),
+        _whole_lanes(padded, len(functions)),
+    )
     if table.count_batches is not None:  # or else each count would be squared too
         squares /= np.sqrt(times.clip(1))
-    flips = _products(outer(modifiers_in(rows, plan.modifiers), levels), levels)
+    flips = _products(outer(modifiers_in(rows, plan.modifiers), levels[:level_count]), levels)
     return SetSums(
-        _products(functions, functions),
+        _products(every, every)[: len(functions), : len(functions)],
         by_stratum,
-        _products(squares, squares),
-        flips.reshape(-1, len(levels), len(levels)),
+        _products(squares, squares)[:squared, :squared],
+        flips[:, :level_count].reshape(-1, level_count, level_count),
         _together(list(plan.ends), rows, times),
         0 if table.design.weights is None else float(weights @ (weights / times.clip(1))),
         {} if table.design.is_simple else _by_group(plan, features, weights, table.design),
     )
+
+
+def _whole_lanes(functions: Array, count: int) -> Array:
+    return functions[: count + -count % _LANES]
 
 
 def _products(first: Array, second: Array) -> Array:

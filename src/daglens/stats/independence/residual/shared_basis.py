@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 MAX_EXPANDED_ROWS = 20_000_000
 _BATCH_CELLS = 1 << 20  # rows times variables whose features are worked out together
 _HELD_CELLS = 6_000_000  # the same for those whose features, or transforms, are kept
-_THREADED_ROWS = range(10_000, 2_000_000)  # fewer are not worth it; more take too much memory
+_THREADED_ROWS = range(10_000, 90_000)  # fewer are not worth it; more take too much memory
 MOST_MODIFIERS = 8
 
 _Group = tuple[tuple[str, ...], frozenset[str]]  # a conditioning set, and the incomplete columns

@@ -23,9 +23,10 @@ from daglens.stats.independence.residual.set_sums import (
 from daglens.stats.independence.residual.shared_basis import MOST_MODIFIERS
 from daglens.stats.regression.coding import CodedRows, Coding
 from daglens.tables.design import SampleDesign
+from daglens.tables.sampling import in_sampled_order
 from daglens.tables.table import Table
 
-_SUMS_AT_ONCE = 1 << 22
+_SUMS_AT_ONCE, _ROWS_AT_ONCE = 1 << 22, 4_096
 # What is known of each product of features. Its unevenness is its spread, over what that would be
 # if the features' own spreads were constant.
 _SUMS, _COVARIANCE, _UNEVENNESS, _FLIPS = range(4)
@@ -70,7 +71,11 @@ class SetFit:
         left *= varies & varies[:, None]
         return cls(plan, codings, sums, slopes, by_stratum, int(rank + kept.sum()), left)
 
-    def residuals_in(self, rows: CodedRows) -> Array:
+    def residuals_in(self, table: Table) -> Array:
+        parts = table.partitions(list(table.columns), _ROWS_AT_ONCE)
+        return np.hstack([self._residuals(CodedRows(p, self.codings, np.float64)) for p in parts])
+
+    def _residuals(self, rows: CodedRows) -> Array:
         functions, strata = self.plan.pilot.evaluated(rows)
         basis, features = np.split(functions, [self.plan.pilot.basis.width])
         left = features - self.slopes @ basis
@@ -181,8 +186,12 @@ def summed_scores(
     planner, alike = Planner(table, names, detail), defaultdict[object, dict[int, _Pair]](dict)
     codings, precision = planner.codings, planner.rows.precision
     design = table.design.take(slice(0)).coarsened(MOST_CLUSTERS, MOST_TIMES)
-    for plans in _passes(planner.plans(hypotheses), design):
-        every = table.summed(partial(sums_of, plans, codings, precision), advance=advance)
+    planned = planner.plans(hypotheses)
+    del planner  # with its sample's functions
+    for plans in _passes(planned, design):
+        every = in_sampled_order(table).summed(
+            partial(sums_of, plans, codings, precision), advance=advance
+        )
         with one_blas_thread():
             for plan, sums in zip(plans, every, strict=True):
                 for number, pair in SetFit.of(plan, codings, sums, precision).pairs():

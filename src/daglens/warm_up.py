@@ -65,3 +65,7 @@ def main() -> None:
         for stage in STAGES:
             stage()
             engine.mark_compiled()
+
+
+if __name__ == "__main__":
+    main()

@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from daglens._util import lifetime
 from daglens.cli.interrupts import fatal_signals, stop_promptly_on_signals
 from daglens.cli.progress import watching
 from daglens.errors import DaglensError
@@ -62,6 +63,7 @@ def _handle_signals() -> None:
 
 def main() -> None:
     _handle_signals()
+    lifetime.is_one_question = sys.argv[1:2] != ["lab"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("daglens")

@@ -3,7 +3,7 @@
 Kernels are plain functions. In the automatic mode, no one waits for what will not repay the wait:
 
 - Machine code that is in the cache takes over half a second to load. It is used once the process
-  has spent, or is about to spend, that long in the interpreter.
+  has spent, or is about to spend, about that long in the interpreter.
 - A kernel that is not there takes seconds to compile. The process does that only once this one
   kernel has cost, or is about to cost, as long. Until then another process fills the cache.
 
@@ -20,6 +20,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from daglens._util import lifetime
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -31,7 +33,7 @@ class Mode(Enum):
 
 
 # A step is one pass through an inner loop: about a microsecond in the interpreter.
-STEPS_TO_LOAD, _STEPS_TO_COMPILE = 600_000, 3_000_000
+STEPS_TO_LOAD, _STEPS_TO_LOAD_ONCE, _STEPS_TO_COMPILE = 200_000, 1_000_000, 3_000_000
 
 # numba compiles a callee anew for each constant argument, unless it is passed through this.
 any_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -123,7 +125,9 @@ def _compiles(function: Callable[..., Any], variant: str) -> bool:
     from daglens.kernels import cache
 
     if cache.is_marked(function.__name__ + variant):
-        return True
+        return (
+            not lifetime.is_one_question or bool(_in_use) or _steps_expected >= _STEPS_TO_LOAD_ONCE
+        )
     if _mode is Mode.AUTOMATIC:
         cache.fill_in_background()
     return _steps_in[function] >= _compile_costs.get(function, _STEPS_TO_COMPILE)

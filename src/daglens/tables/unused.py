@@ -84,12 +84,17 @@ def rows_in(raw: RawTable, rows: Array, positions: Sequence[int]) -> Iterator[Ba
         cells = []
         for column in batch.columns:
             column = column() if isinstance(column, partial) else column
-            length = len(column.data if isinstance(column, Chunk) else column)
+            length = length_of(column)
             own = rows[np.searchsorted(rows, first) : np.searchsorted(rows, first + length)] - first
             cells.append(_cells_at(column, own))
         first += length
         if len(own):
             yield Batch(cells)
+
+
+def length_of(column: Any) -> int:
+    column = column() if isinstance(column, partial) else column
+    return len(column.data if isinstance(column, Chunk) else column)
 
 
 def _cells_at(column: Any, rows: Array) -> Any:

@@ -203,7 +203,7 @@ def _smallest_separators(
     first_is_later = packed.depth[firsts] > packed.depth[seconds]
     sources = np.where(first_is_later, firsts, seconds).reshape(-1, 1)
     sinks = np.where(first_is_later, seconds, firsts).reshape(-1, 1)
-    cut = select(cuts.smallest_cuts, len(firsts) * (40 + len(packed.links) / 10))
+    cut = select(cuts.smallest_cuts, len(firsts) * (40 + len(packed.links) / 6))
 
     def solve(part: slice) -> tuple[Array, Array]:
         return cut(packed.links, packed.roles, sources[part], sinks[part])

@@ -11,7 +11,7 @@ Each step over the rows is a numpy call in the interpreter, and a loop when comp
 import numpy as np
 
 from daglens._util.arrays import Array
-from daglens.kernels.engine import any_int, compiled_as, kernel, popcount
+from daglens.kernels.engine import any_int, compiled_as, kernel, popcount, slow_to_compile
 
 # The columns of a plan, which has one row for each table.
 X, Y, GIVEN, STRATA, OFFSET = range(5)
@@ -137,6 +137,7 @@ def _usual_level(codes: Array) -> int:
     return max(level, 0)
 
 
+@slow_to_compile(7)
 @kernel
 def count_tables(
     codes: Array,

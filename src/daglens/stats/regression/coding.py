@@ -18,7 +18,7 @@ from daglens.tables.table import Column, Table
 # The shapes of a column. Those from 1 up are polynomials of that degree in its ranks.
 FREE, LINE, SCORES = 0, -1, -2  # all its ramps or indicators; its values; its normal scores
 INDICATORS = -3  # those of its commonest levels
-_FARTHEST = 1e6  # in spreads from the centre. Past it, single precision would lose the other rows
+_FARTHEST = 1e3  # in spreads from the centre. Past it, single precision would lose the other rows
 _LEAST_RAMP = 1e-5
 
 

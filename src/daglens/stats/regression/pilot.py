@@ -21,6 +21,7 @@ from daglens.stats.regression.sampled_fits import RIDGE, SampledFits, Targets
 _DETERMINED = 1e-5  # a share of a variance
 _EVIDENCE = 0.002  # the p-value from which one target keeps a term
 _POWERS = 3
+_LARGEST = 6  # of a feature
 
 _Form = tuple[str, int]  # a column and its shape
 
@@ -123,6 +124,8 @@ class Pilot:
         np.abs(clipped.clip(-CLIP, CLIP, out=clipped), out=sizes)
         for means, own in zip(self.of_errors, (clipped, sizes), strict=True):
             means.take_from(own, basis, strata)
+        if not self.basis.is_exact:  # for a row far outside the sample, a fit can be anything
+            features.clip(-_LARGEST, _LARGEST, out=features)
         rows.blank(features, self.owners)
         return found, strata
 

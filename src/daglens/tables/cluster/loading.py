@@ -23,7 +23,7 @@ from daglens.tables.subsets import renamed_columns
 from daglens.tables.table import Column, Table, stacked
 from daglens.tables.typing.builder import ColumnBuilder
 from daglens.tables.typing.identifiers import IdentifierBuilder
-from daglens.tables.unused import read_unused, rows_in
+from daglens.tables.unused import length_of, read_unused, rows_in
 from daglens.tables.wanted import Wanted
 
 
@@ -70,6 +70,10 @@ class _Reader:
         counts = np.concatenate([np.empty(0, np.int64), *count_batches]) if self.counts else None
         part = Table(columns, {}, None, 0, 0).holding(arrays, counts)
         return replace(part, origins=np.arange(first, end))
+
+    def length_of(self, name: str, source: Any) -> list[int]:
+        raw = self._opened(source)
+        return [sum(length_of(batch.columns[0]) for batch in raw.batches(_positions(raw, [name])))]
 
     def cells_at(self, names: Sequence[str], placed: tuple[Any, Array]) -> list[Batch]:
         source, rows = placed
@@ -133,10 +137,12 @@ def read_parts(raw: RawTable, wanted: Wanted, options: TableOptions) -> Table:
 
     def fetch(rows: Array, positions: Sequence[int]) -> list[Batch]:
         assert raw.parts is not None
-        by_part = np.split(rows, np.searchsorted(rows, firsts[1:-1]))
-        own = [each - first for each, first in zip(by_part, firsts, strict=False)]
-        cells_at = partial(reader.cells_at, [raw.header[at] for at in positions])
-        found: list[Batch] = raw.parts(positions).beside(own).summed(cells_at, added)
+        # For other columns, Dask may cut the same rows into other parts.
+        others, names = raw.parts(positions), [raw.header[at] for at in positions]
+        starts = np.cumsum([0, *others.summed(partial(reader.length_of, names[0]), added)])
+        by_part = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+        own = [each - start for each, start in zip(by_part, starts, strict=False)]
+        found: list[Batch] = others.beside(own).summed(partial(reader.cells_at, names), added)
         return found
 
     unused = partial(read_unused, raw, wanted.unused, options, firsts[-1], fetch=fetch)

@@ -1,5 +1,6 @@
 import inspect
 import re
+import runpy
 
 import pytest
 
@@ -27,3 +28,8 @@ def test_only_graphs_reach_into_the_packed_arrays():
     source = ROOT / "src" / "daglens"
     users = [path for path in source.rglob("*.py") if re.search(r"\.packed\b", path.read_text())]
     assert {path.relative_to(source).parts[0] for path in users} == {"graphs"}
+
+
+def test_the_reference_is_what_the_docstrings_give():
+    maker = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    assert maker["PAGE"].read_text("utf-8") == maker["text"](), "Run docs/make_reference.py"

@@ -154,3 +154,12 @@ def test_a_caveat_appears_only_where_it_applies():
     assert not any(word in text for word in ("incomplete", "--tolerance", "Effect", "holds"))
     data["x"][::4] = np.nan
     assert "left out 25% of the rows" in words(dl.check(FORK, data))
+
+
+def test_a_column_that_is_named_like_sampling_weights_is_pointed_out():
+    rows = {"a": [0, 1] * 30, "b": [0, 0, 1] * 20, "finalwgt": range(1, 61), "weight": range(60)}
+    graph = dl.Graph(nodes=["a", "b"])
+    (notice,) = dl.check(graph, rows).notices
+    assert "--weights finalwgt" in notice
+    assert not dl.check(graph, rows, weights="finalwgt").notices
+    assert not dl.fit(graph, rows).fit.notices

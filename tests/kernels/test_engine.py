@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import daglens as dl
@@ -44,3 +45,55 @@ def test_the_mode_changes_no_answer():
             report = dl.check(model.graph.replace(edges=model.graph.edges[2:]), rows)
             found.append((str(report), str(dl.discover(rows)), str(dl.fit(model.graph, rows))))
     assert found[0] == found[1]
+
+
+def in_a_fresh_install(program, cache, mode):
+    settings = {"PYTHONPATH": str(ROOT / "src"), "NUMBA_CACHE_DIR": str(cache)}
+    environment = os.environ | settings | {"DAGLENS_COMPILE": mode}
+    return subprocess.check_output([sys.executable, "-c", program], env=environment).split()
+
+
+def test_a_kernel_is_compiled_only_if_that_pays_and_is_then_loaded_sooner(tmp_path):
+    program = (
+        "from daglens.kernels.engine import select; from daglens.kernels.graphs.search import *;"
+        "print(*(select(node_count, steps) is not node_count for steps in {}))"
+    )
+    found = in_a_fresh_install(program.format([1e3, 1e6, 1e7]), tmp_path, "foreground")
+    assert found == [b"False", b"False", b"True"]
+    assert in_a_fresh_install(program.format([1e3, 1e6]), tmp_path, "foreground") == [
+        b"False",
+        b"True",
+    ]
+
+
+def test_one_other_process_is_started_to_fill_the_cache(tmp_path):
+    program = (
+        "from daglens.kernels import cache;"
+        "cache.subprocess.Popen = lambda words, **_: print('warm_up' in words[-1]);"
+        "from daglens.kernels.engine import select; from daglens.kernels.graphs.search import *;"
+        "select(node_count, 1e6); select(node_count, 1e6)"
+    )
+    assert in_a_fresh_install(program, tmp_path, "foreground") == []
+    assert in_a_fresh_install(program, tmp_path, "auto") == [b"True"]
+    assert in_a_fresh_install(program, tmp_path, "auto") == []
+
+
+@pytest.mark.parametrize("rows", [30, 400, 20_000])
+def test_arrays_and_loops_give_the_same_tests(rows):
+    model, found = random_network(rows, size=9, zeros=0.2), []
+    table = dl.sample(model, rows, 1)
+    for mode in (engine.Mode.INTERPRETED, engine.Mode.COMPILED):
+        with engine.using(mode):
+            tests = [
+                test
+                for name in ("auto", "chi2")
+                for test in dl.check(
+                    model.graph.replace(edges=model.graph.edges[3:]), table, test=name
+                ).tests
+            ]
+        numbers = [(t.statistic, t.df, t.effect, t.p_value or 0) for t in tests]
+        found.append(
+            (np.array(numbers), [[(d.stratum, d.n_both) for d in t.drivers] for t in tests])
+        )
+    assert found[0][0] == pytest.approx(found[1][0], rel=1e-6, abs=1e-7)
+    assert found[0][1] == found[1][1]

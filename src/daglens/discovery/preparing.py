@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from daglens.discovery.constraints import Constraints, relation
-from daglens.errors import Advice, DataError, listed
+from daglens.errors import DataError, listed
 from daglens.graphs.diagram import Pair
 from daglens.graphs.knowledge import Knowledge
 from daglens.stats.design.groupings import Grouping, is_clock
@@ -121,17 +121,10 @@ class Prepared:
 
     def notices(self) -> Iterator[str]:
         if grouping := self.grouping:
-            how, flag = (
-                ("that are close in", "time")
-                if grouping.in_time
-                else ("that have the same", "cluster")
-            )
-            yield Advice(
+            how = "that are close in" if grouping.in_time else "that have the same"
+            yield grouping.advice(
                 f"Rows {how} {listed(grouping.columns)} are correlated, so each counts for less "
-                "than an independent one.",
-                f"To say so yourself, use --{flag} ({flag}=); to take the rows as independent, "
-                "--no-cluster (cluster=False).",
-                *grouping.remedies,
+                "than an independent one."
             )
         if stamp := self.constraints.stamp:
             yield f"{stamp} is taken as a time stamp, which has no causes. A later tier lifts that."

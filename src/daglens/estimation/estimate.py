@@ -153,6 +153,7 @@ def estimate(
         design=design,
         selected=tuple(sorted(g.selected)),
         empty_levels=False,
+        takes_weights=True,
     )
     study = Study(
         g,
@@ -208,8 +209,14 @@ def _asked(
             f"An estimate is for one outcome at a time, and not {listed(map(quoted, sorted(y)))}."
         )
     if unseen := (x | y) & g.latent:
+        name, advice = min(unseen), ""
+        if len(items := sorted(g.representative.children(name) - g.latent)) > 1:
+            advice = (
+                f" If {listed(items, 6)} measure it, put their score in a column named {name}, and "
+                "remove the mark. The effect is then that of the score, errors and all."
+            )
         raise DaglensError(
-            f"{quoted(min(unseen))} is marked latent, so it has no column to estimate from."
+            f"{quoted(name)} is marked latent, so it has no column to estimate from.{advice}"
         )
     if not isinstance(by, str | None):
         raise DaglensError("by must be the name of one variable.")

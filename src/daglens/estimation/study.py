@@ -10,7 +10,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens._util.names import Names
-from daglens.errors import Advice, DaglensError, DataError, UnknownNameError, listed, quoted
+from daglens.errors import DaglensError, DataError, UnknownNameError, listed, quoted
 from daglens.estimation.analysis import Analysis
 from daglens.estimation.guides import Guides
 from daglens.estimation.methods.exposures import MOST_ARMS, exposures_of, outcome_of
@@ -209,14 +209,10 @@ def unnamed_grouping(analysis: Analysis, plan: Plan) -> tuple[Grouping, str] | N
         return None
     columns = listed(map(quoted, found.columns))
     alike = f"close in {columns}" if found.kind == TIME else f"with the same {columns}"
-    option = "--time (time=)" if found.kind == TIME else "--cluster (cluster=)"
-    notice = Advice(
+    return found, found.advice(
         f"Rows {alike} are alike, and the interval allows for that. If that is for a common cause, "
-        "it belongs in the diagram.",
-        f"Name the design with {option}, or say --no-cluster (cluster=False).",
-        *found.remedies,
+        "it belongs in the diagram."
     )
-    return found, notice
 
 
 def _is_assigned_by(groups: Array, exposure: Array) -> bool:

@@ -23,6 +23,8 @@ class Factor:
 
 @dataclass(frozen=True, repr=False)
 class Factorization(Displayable):
+    """The joint distribution as a product, with a factor for each variable given its parents."""
+
     factors: tuple[Factor, ...]  # parents before children
     parameters: int
     joint_parameters: int  # of an unrestricted joint over the same variables

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,10 @@ from daglens.tables.typing.builder import ColumnBuilder, Locate
 MAX_OBSERVATIONS = 10**12
 _MOST_WITH_MARGINS = 100_000
 _WEIGHT = re.compile(r"(?i)(?<!f)(?<!freq)(weight|wgh?t)|^wt|wt$|^pw|^pond|^gewicht")
+_SAMPLING_WEIGHT = re.compile(
+    r"(?i)(final|samp(le|ling)?|survey|design|svy|p|per|psp)[ _.]?(weight|wgh?t|wt)s?"
+    r"|wt(int|mec|ssall)\w*"
+)
 
 
 def read_frequencies(column: Any, options: TableOptions, locate: Locate) -> Array:
@@ -107,4 +112,16 @@ def counts_notices(names: Iterable[str]) -> list[str]:
         )
         for name in names
         if name.lower() in ("n", "count", "counts", "freq", "frequency")
+    ]
+
+
+def weights_notices(names: Iterable[str]) -> list[str]:
+    """Only for names that cannot be a body's weight."""
+    return [
+        Advice(
+            "The rows are not weighted, so the answer is for the sample as it was drawn.",
+            f"If {quoted(name)} holds sampling weights, pass --weights {name} (weights=).",
+            Remedy("weights", name),
+        )
+        for name in islice(filter(_SAMPLING_WEIGHT.fullmatch, names), 1)
     ]

@@ -21,6 +21,7 @@ from daglens.tables.frequencies import (
     read_frequencies,
     refuse_margins,
     refuse_weights,
+    weights_notices,
 )
 from daglens.tables.matching import loose, match_columns, renamed
 from daglens.tables.options import DesignColumns, ReadOptions, TableOptions, Types
@@ -233,6 +234,8 @@ def _read(
     notices = [*wanted.notices, *missing_notices(wanted.builders, options, raw.header)]
     if options.counts is None:
         notices += counts_notices(raw.header[at] for at in wanted.unused)
+    if options.takes_weights and options.design.weights is None:
+        notices += weights_notices(raw.header[at] for at in wanted.unused)
     of_columns = (note for builder in wanted.builders for note in builder.notices)
     every = dict.fromkeys([*raw.notices, *notices, *table.notices, *of_columns])
     table, rows = replace(table, notices=tuple(every)), table.rows

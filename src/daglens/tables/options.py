@@ -89,6 +89,7 @@ class TableOptions:
     # Whole numbers with at most this many values are categories.
     most_coded_levels: int = 10
     design: DesignColumns = DesignColumns()
+    takes_weights: bool = False  # whether the job could use them, had they been named
 
     def __post_init__(self) -> None:
         if not isinstance(self.counts, str | None):

@@ -123,3 +123,29 @@ def test_any_text_gives_a_graph_or_a_clear_error():
 def test_words_side_by_side_keep_dagittys_meaning_inside_its_braces(caplog):
     assert len(dl.parse_graph("dag { rain -> mud pipe -> mud }").edges) == 2
     assert "mud pipe" in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_long_runs_of_plain_lines_read_as_they_do_one_at_a_time(seed):
+    draw = random.Random(seed)
+    others = [
+        "{a} [latent]",
+        "{a} <- z",
+        '"{a} " -> {b}',
+        "{a}\n-> {b}",
+        "w -> {{\n{a}\n{b}\n}}",
+        "# {a}",
+    ]
+    lines = []
+    for _ in range(80):
+        a, b = (f"v{number}" for number in sorted(draw.sample(range(40), 2)))
+        forms = others if draw.random() < 0.08 else ["{a} -> {b}", "{a}", " {a}->{b};\r"]
+        lines.append(draw.choice(forms).format(a=a, b=b))
+    at_once, singly = (
+        dl.parse_graph("dag {\n" + end.join(lines) + "\n}") for end in ("\n", " #\n")
+    )
+    assert (at_once.nodes, at_once.edges, at_once.latent) == (
+        singly.nodes,
+        singly.edges,
+        singly.latent,
+    )

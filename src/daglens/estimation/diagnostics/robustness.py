@@ -47,6 +47,8 @@ class Variant:
 
 @dataclass(frozen=True, repr=False)
 class Robustness(Displayable):
+    """An estimate again, under the diagram's repairs and by other valid sets."""
+
     outcome: str
     estimate: Quantity  # by the diagram as drawn
     repairs: tuple[Variant, ...]

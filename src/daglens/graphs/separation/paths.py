@@ -20,6 +20,8 @@ CHAIN, FORK, COLLIDER = "chain", "fork", "collider"
 
 @dataclass(frozen=True, slots=True)
 class Path(Displayable):
+    """One path between two variables, with what opens or blocks it."""
+
     nodes: tuple[str, ...]
     edges: tuple[str, ...]  # between each node and the next: "->", "<-", "<->", or a class's
     roles: tuple[str, ...]  # "chain", "fork" or "collider", for each inner node

@@ -30,6 +30,8 @@ class Question(NamedTuple):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Estimand:
+    """A formula that gives an effect from the observed variables, and the method behind it."""
+
     question: Question
     method: str
     formula: Product

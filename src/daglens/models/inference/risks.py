@@ -36,6 +36,8 @@ class RiskRow:
 
 @dataclass(frozen=True, repr=False)
 class RiskComparison(Displayable):
+    """An outcome's risk by exposure: crude, in strata, and with the exposure set."""
+
     outcome: str  # such as "P(I=1)", or "E[Y]" for a number
     exposure: str
     exposed: Value

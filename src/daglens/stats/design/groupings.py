@@ -15,13 +15,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial
 from scipy.special import fdtrc, ndtr
 
 from daglens._util.arrays import Array
-from daglens.errors import Remedy
+from daglens.errors import Advice, Remedy
 from daglens.stats.design.variance import autocorrelations, initial_positive
 from daglens.stats.regression.anova import numbered, one_way
 from daglens.tables.design import SampleDesign
@@ -58,25 +59,35 @@ class Grouping:
     def kind(self) -> str:
         return TIME if self.in_time else CLUSTERS
 
-    @property
-    def remedies(self) -> tuple[Remedy, Remedy]:
-        """To name it, or to deny it."""
-        option = "time" if self.in_time else "cluster"
-        return Remedy(option, None if self.columns[1:] else self.columns[0]), Remedy(
-            "cluster", False
-        )
+    def advice(self, cause: str) -> Advice:
+        return naming_advice(cause, self.kind, self.columns)
 
     def named(self, columns: DesignColumns) -> DesignColumns:
-        *outer, inner = self.columns
-        if self.in_time:
-            return replace(columns, time=inner)
-        return replace(columns, cluster=inner, strata=outer[0] if outer else None)
+        return replace(columns, **_roles(self.kind, self.columns))
 
     def added_to(self, design: SampleDesign) -> SampleDesign:
         if self.in_time:
             return replace(design, times=self.codes, time_count=int(self.codes.max()) + 1)
         one_stratum = np.zeros(self.codes.max() + 1, np.int64)
         return replace(design, clusters=self.codes, cluster_strata=one_stratum)
+
+
+def _roles(kind: str, columns: Sequence[str]) -> dict[str, Any]:
+    *outer, inner = columns
+    return {"time" if kind == TIME else "cluster": inner} | ({"strata": outer[0]} if outer else {})
+
+
+def naming_advice(cause: str, kind: str, columns: Sequence[str]) -> Advice:
+    """How to name a grouping that was found, or to deny it."""
+    roles = _roles(kind, columns)
+    flags = " ".join(f"--{role} {name}" for role, name in roles.items())
+    return Advice(
+        cause,
+        f"Name the design with {flags}, or say --no-cluster (cluster=False) if the rows are "
+        "independent.",
+        Remedy(next(iter(roles)), None if columns[1:] else columns[0]),
+        Remedy("cluster", False),
+    )
 
 
 def possible_groupings(table: Table, unused: Table | None) -> list[Grouping]:
@@ -113,7 +124,8 @@ def _nested_units(unused: Table | None) -> list[Grouping]:
         if _UNIT.search(name) and not (column.missing or column.identifier or column.constant)
     }
     found = []
-    for one, other in combinations(list(units)[:_MOST_UNITS], 2):
+    strata_first = sorted(units, key=lambda name: "strat" not in name.casefold())
+    for one, other in combinations(strata_first[:_MOST_UNITS], 2):
         (a, a_sizes), (b, b_sizes) = units[one], units[other]
         codes, sizes = numbered(a * len(b_sizes) + b)
         if max(len(a_sizes), len(b_sizes), _FEWEST_GROUPS - 1) < len(sizes) <= len(codes) / 2:

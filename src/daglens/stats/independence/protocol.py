@@ -47,6 +47,7 @@ class IndependenceTest(ABC):
             design=design or DesignColumns(),
             selected=tuple(sorted(selected)),
             empty_levels=False,
+            takes_weights=True,
         )
 
     @classmethod

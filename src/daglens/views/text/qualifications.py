@@ -6,8 +6,8 @@ from statistics import median
 import numpy as np
 
 from daglens.checking.check import Report
-from daglens.errors import Advice, Remedy, counted, listed
-from daglens.stats.design.groupings import CLUSTERS, TIME
+from daglens.errors import counted, listed
+from daglens.stats.design.groupings import CLUSTERS, TIME, naming_advice
 from daglens.stats.independence.result import MISSINGNESS, IndependenceResult
 from daglens.stats.multiplicity import holm
 from daglens.tables.options import DesignColumns
@@ -56,17 +56,10 @@ def _allowance_note(reasons: tuple[_Reason, ...], cleared: list[IndependenceResu
     )
     kind, columns = reasons[0]
     if kind != MISSINGNESS:
-        role = "time" if kind == TIME else "cluster"
-        option = "--cluster and --strata" if columns[1:] else f"--{role} {columns[0]}"
         sentences.append(
             f"{listed(columns)} may instead stand for a common cause that the diagram lacks."
         )
-        return Advice(
-            " ".join(sentences),
-            f"Name the design with {option}, or say --no-cluster if the rows are independent.",
-            Remedy(role, None if columns[1:] else columns[0]),
-            Remedy("cluster", False),
-        )
+        return naming_advice(" ".join(sentences), kind, columns)
     return " ".join(sentences)
 
 

@@ -16,11 +16,13 @@ _FAR_BELOW = 1e-3
 _STEP_BUDGET = 1_000_000  # cells drawn for one table, after which the estimate stands
 
 
-def tail_bound(g: float, df: int) -> float:
-    """G is a sum of `df` steps, 2 x 2 tables. By Chernoff's bound for each side, a step's G passes
-    u with a chance of at most 2 exp(-u / 2), whatever the steps before it were.
+def tail_bound(g: float, df: int, largest_total: float) -> float:
+    """G is a sum of `df` steps, 2 x 2 tables with a column total c up to `largest_total`.
+
+    With that total left free, Chernoff's bound for each side gives a step's G a chance of at most
+    2 exp(-u / 2) of passing u. And the total is c with a chance of at least 1 / sqrt(8c).
     """
-    return float(gammaincc(df, max(g / 2 - df * math.log(2), 0)))
+    return float(gammaincc(df, max(g / 2 - df * math.log(32 * largest_total) / 2, 0)))
 
 
 def shuffled_tail(
@@ -31,7 +33,7 @@ def shuffled_tail(
     Returns 0 where a bound shows it to be far below `threshold`.
     """
     steps = int(((shapes[:, 0] - 1) * (shapes[:, 1] - 1)).sum())
-    if tail_bound(g, steps) < threshold * _FAR_BELOW:
+    if tail_bound(g, steps, margins.max()) < threshold * _FAR_BELOW:
         return 0.0
     random = np.random.Generator(np.random.PCG64(_SEED))
     excess = max(g - mean, 0.0)

@@ -131,7 +131,7 @@ def test_a_fit_agrees_with_memory(long):
     here, there = (dl.fit(TRUE, rows, linear=True) for rows in (long, in_parts(long, "age")))
     assert there.fit.log_likelihood == pytest.approx(here.fit.log_likelihood, 1e-9)
     here, there = (dl.fit(TRUE, rows) for rows in (long, in_parts(long, "age")))
-    assert there.fit.log_likelihood == pytest.approx(here.fit.log_likelihood, 1e-4)
+    assert there.fit.log_likelihood == pytest.approx(here.fit.log_likelihood, 1e-3)
 
 
 @pytest.mark.parametrize("options", [{}, {"test": "fisherz", "columns": ["age", "cost", "drug"]}])

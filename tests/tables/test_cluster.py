@@ -4,6 +4,8 @@ import json
 import os
 import pickle
 import signal
+import subprocess
+import sys
 
 import dask.dataframe as dd
 import numpy as np
@@ -182,6 +184,8 @@ def test_the_command_takes_a_scheduler(ending, client, run, tmp_path):
     )
 
 
-def test_an_address_that_is_none_is_bad_input(run):
-    found = run("check", "a -> b", "rows.parquet", "--scheduler", "nonsense://")
-    assert (found.status, "No Dask scheduler" in found.err) == (2, True)
+def test_an_address_that_is_none_is_bad_input():
+    # In a process of its own, since a client that fails to connect stays Dask's default.
+    words = ["check", "a -> b", "rows.parquet", "--scheduler", "nonsense://"]
+    found = subprocess.run([sys.executable, "-m", "daglens", *words], capture_output=True)
+    assert (found.returncode, b"No Dask scheduler" in found.stderr) == (2, True)

@@ -1,4 +1,4 @@
-"""The type of an array, and an index that numpy lacks."""
+"""The type of an array, and two operations that numpy lacks."""
 
 from typing import Any
 
@@ -15,3 +15,8 @@ def ranges(starts: Array, lengths: Array) -> Array:
     """
     before = lengths.cumsum() - lengths
     return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - before, lengths))
+
+
+def outer(first: Array, second: Array) -> Array:
+    """Each row of `first` times each row of `second`."""
+    return np.asarray(first[:, None] * second).reshape(-1, first.shape[1])

@@ -12,8 +12,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit, ndtr
 
-from daglens._util.arrays import Array
-from daglens.stats.independence.residual.blocks import outer
+from daglens._util.arrays import Array, outer
 from daglens.stats.learning.learner import is_yes_or_no
 from daglens.stats.regression.coding import INDICATORS, LINE, CodedRows, Coding
 from daglens.stats.regression.glm import cross_products, logistic_regression, solved

@@ -15,10 +15,11 @@ from daglens._util.arrays import Array
 from daglens._util.sums import added
 from daglens.estimation.guides import Guides
 from daglens.stats.design.variance import totals_by_group, variances_by_group
+from daglens.stats.whitening import scaled_whitener
 from daglens.tables.table import Table
 
 _ROWS_AT_ONCE = 4_096
-_RIDGE = 1e-7
+_DEPENDENT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,7 @@ class WholeTable:
         own = np.hstack([guides.on(part).astype(np.float32) for part in parts])
         chunks = [slice(at, at + _ROWS_AT_ONCE) for at in range(0, sample.rows, _ROWS_AT_ONCE)]
         gram = sum((rooted := own[:, rows] * np.sqrt(shares[rows])) @ rooted.T for rows in chunks)
-        scale = 1 / np.sqrt(np.diagonal(gram).clip(1e-30)) * (np.diagonal(gram) > 0)
-        strengths, directions = np.linalg.eigh(gram * scale * scale[:, None])
-        kept = strengths > _RIDGE
-        whitener = (directions[:, kept] / np.sqrt(strengths[kept]) * scale[:, None]).T
+        whitener = scaled_whitener(np.asarray(gram), np.diagonal(gram), _DEPENDENT)
         white = np.hstack([(whitener @ own[:, rows]).astype(np.float32) for rows in chunks])
         weight, sums, by_role = table.summed(partial(_sums, guides))
         means = sums / weight

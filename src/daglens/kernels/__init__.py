@@ -3,5 +3,5 @@
 - engine: the mode, and the marks that make a function a kernel
 - cache: which are compiled already
 - compiler: the only module that imports numba
-- graphs/, tables/, models/: the kernels, by what they serve
+- graphs/, tables/, models/, orders/: the kernels, by what they serve
 """

@@ -19,6 +19,7 @@ from daglens._util.arrays import Array
 from daglens._util.threads import in_threads
 from daglens.stats.learning.predictors import Changes, Inputs
 from daglens.stats.learning.terms import Term, matrix, standardised
+from daglens.stats.whitening import whitener
 
 Result = TypeVar("Result")
 _CHUNK, _SMALL = 4_096, 400_000  # rows; and cells that are not worth a thread
@@ -37,9 +38,7 @@ def inverse(symmetric: Array) -> Array:
 def _root_of_inverse(symmetric: Array) -> Array:
     factor, failed = lapack.dpotrf(symmetric, lower=True)
     if failed:
-        spreads, axes = np.linalg.eigh(symmetric)
-        kept = spreads > 1e-15 * spreads[-1]
-        return np.asarray((axes[:, kept] / np.sqrt(spreads[kept])).T)
+        return whitener(symmetric, 0, share=1e-15)
     return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from daglens._util.arrays import Array
 from daglens.stats.regression.projection import Projection
 from daglens.stats.regression.variable import Variable
+from daglens.stats.whitening import whitener
 
 MOST_LEVELS = 24  # rarer levels are pooled
 CLIP = 2.5  # standard deviations
@@ -85,9 +86,7 @@ def linear_functions(given: Sequence[Variable]) -> Array:
 def orthonormal(functions: Array) -> Array:
     """Centred rows with mean square 1 and the same span, the strongest direction first."""
     centred = functions - functions.mean(axis=1, keepdims=True)
-    strengths, directions = np.linalg.eigh(centred @ centred.T / centred.shape[1])
-    kept = np.flatnonzero(strengths > 1e-8)[::-1]
-    return np.asarray((directions[:, kept] / np.sqrt(strengths[kept])).T @ centred)
+    return np.asarray(whitener(centred @ centred.T / centred.shape[1], 1e-8) @ centred)
 
 
 def _mean_squares(features: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from daglens._util.arrays import Array
 from daglens.stats.regression.basis import Basis
+from daglens.stats.whitening import scaled_whitener
 
 _CHUNK_CELLS = 1 << 18
 _KEPT_CELLS = 10_000_000  # past this the basis is computed again on each pass, a chunk at a time
@@ -51,11 +52,8 @@ class Projection:
             gram += (weighted := self.weighted(chunk, rows)) @ chunk.T
             if self.strata is not None:
                 sums += self._sums(weighted, self.strata[rows])
-        scale = 1 / np.sqrt(np.maximum(gram.diagonal(), 1e-300))
         means = sums / self.sizes
-        strengths, directions = np.linalg.eigh((gram - means @ sums.T) * scale * scale[:, None])
-        kept = strengths > _DEPENDENT
-        self._whitener = (directions[:, kept] / np.sqrt(strengths[kept]) * scale[:, None]).T
+        self._whitener = scaled_whitener(gram - means @ sums.T, gram.diagonal(), _DEPENDENT)
         self.rank += len(self._whitener)
         if self.n >= _ROWS_PER_COLUMN * len(self._whitener):
             self.leverage = self.leverage + len(self._whitener) / self.n

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, fdtrc
 
-from daglens._util.arrays import Array
+from daglens._util.arrays import Array, outer
 from daglens.stats.design.variance import Variance, variances
 from daglens.stats.regression.features import MOST_LEVELS
 from daglens.stats.regression.projection import Projection
 from daglens.stats.regression.variable import Variable
+from daglens.stats.whitening import whitener
 from daglens.tables.design import SampleDesign
 
 # What a block of products can show.
@@ -177,10 +178,6 @@ def corrected(
     return found
 
 
-def outer(first: Array, second: Array) -> Array:
-    return np.asarray(first[:, None] * second).reshape(-1, first.shape[1])
-
-
 def kron(first: Array, second: Array) -> Array:
     """Of two square matrices, or two stacks of them."""
     size, found = (
@@ -241,12 +238,10 @@ def _by_design(block: ScoreBlock, independent: BlockResult) -> BlockResult:
     With D the design's variance over the classical one, X / tr(D) is F on d = tr(D)^2 / tr(D^2) and
     d times the design's degrees of freedom. Of clusters and time, the larger p-value stands.
     """
-    strengths, directions = np.linalg.eigh(block.classical.astype(float))
-    kept = strengths > max(1e-6 * strengths[-1], 1e-14)
-    whitener = (directions[:, kept] / np.sqrt(strengths[kept])).T
-    classical, results = float(np.sum((whitener @ block.sums) ** 2)), []
+    white = whitener(block.classical.astype(float), 1e-14, share=1e-6)
+    classical, results = float(np.sum((white @ block.sums) ** 2)), []
     for matrix, df in block.by_design:
-        effects = whitener @ matrix @ whitener.T + block.sampling_error * np.eye(len(whitener))
+        effects = white @ matrix @ white.T + block.sampling_error * np.eye(len(white))
         if np.isnan(independent.p) or df < 2 or not (trace := float(np.trace(effects))) > 1e-9:
             return independent._replace(p=np.nan)
         d = trace**2 / float(np.sum(effects**2))

@@ -24,6 +24,7 @@ from daglens.stats.regression.missed_groups import misfitted
 from daglens.stats.regression.pilot import Pilot
 from daglens.stats.regression.portable_basis import PortableBasis
 from daglens.stats.regression.variable import Variable
+from daglens.stats.whitening import whitener
 from daglens.tables.options import ORDINAL
 from daglens.tables.sampling import SAMPLE_ROWS, sample_of
 from daglens.tables.table import Table
@@ -175,7 +176,5 @@ def _whitener(functions: Array, weights: Array) -> Array:
     """The strongest direction comes first."""
     means = functions @ weights / weights.sum()
     centred = functions - means[:, None]
-    strengths, directions = np.linalg.eigh((centred * weights) @ centred.T / weights.sum())
-    kept = np.flatnonzero(strengths > 1e-6)[::-1]
-    slopes = (directions[:, kept] / np.sqrt(strengths[kept])).T
+    slopes = whitener((centred * weights) @ centred.T / weights.sum(), 1e-6)
     return np.column_stack([-slopes @ means, slopes])

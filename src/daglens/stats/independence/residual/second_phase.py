@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from daglens._util.arrays import Array
+from daglens._util.arrays import Array, outer
 from daglens.stats.hypotheses import Hypothesis
-from daglens.stats.independence.residual.blocks import ScoreBlock, layouts, outer
+from daglens.stats.independence.residual.blocks import ScoreBlock, layouts
 from daglens.stats.independence.residual.conclusions import Scores
 from daglens.stats.independence.residual.set_sums import modifiers_in
 from daglens.stats.independence.residual.shared_basis import Fit, Pair, map_pairs

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daglens._util.arrays import Array
+from daglens._util.arrays import Array, outer
 from daglens._util.sums import added
 from daglens._util.threads import in_threads, one_blas_thread
 from daglens.stats.design.variance import MOST_CLUSTERS, MOST_TIMES, totals, totals_by_group
 from daglens.stats.hypotheses import Advance, Hypothesis
-from daglens.stats.independence.residual.blocks import End, outer
+from daglens.stats.independence.residual.blocks import End
 from daglens.stats.regression.coding import CodedRows, Coding
 from daglens.stats.regression.pilot import Pilot
 from daglens.tables.design import SampleDesign

@@ -22,6 +22,7 @@ from daglens.stats.independence.residual.set_sums import (
 )
 from daglens.stats.independence.residual.shared_basis import MOST_MODIFIERS
 from daglens.stats.regression.coding import CodedRows, Coding
+from daglens.stats.whitening import scaled_whitener
 from daglens.tables.design import SampleDesign
 from daglens.tables.sampling import in_sampled_order
 from daglens.tables.table import Table
@@ -58,10 +59,8 @@ class SetFit:
         if plan.pilot.basis.strata:
             means = sums.by_stratum / sums.by_stratum[0].clip(1e-300)
             gram, rank = gram - means @ sums.by_stratum.T, int(np.count_nonzero(means[0]))
-        scale = 1 / np.sqrt(sums.gram.diagonal()[:width].clip(1e-300))
-        strengths, directions = np.linalg.eigh(gram[:width, :width] * scale * scale[:, None])
-        kept = strengths > (1e-11 if precision is np.float64 else 1e-6)
-        whitener = (directions[:, kept] / np.sqrt(strengths[kept]) * scale[:, None]).T
+        floor = 1e-11 if precision is np.float64 else 1e-6
+        whitener = scaled_whitener(gram[:width, :width], sums.gram.diagonal()[:width], floor)
         explained = whitener @ gram[:width, width:]
         left, slopes = gram[width:, width:] - explained.T @ explained, explained.T @ whitener
         varies = left.diagonal() > np.maximum(
@@ -69,7 +68,7 @@ class SetFit:
         )
         by_stratum = None if means is None else means[width:] - slopes @ means[:width]
         left *= varies & varies[:, None]
-        return cls(plan, codings, sums, slopes, by_stratum, int(rank + kept.sum()), left)
+        return cls(plan, codings, sums, slopes, by_stratum, int(rank + len(whitener)), left)
 
     def residuals_in(self, table: Table) -> Array:
         parts = table.partitions(list(table.columns), _ROWS_AT_ONCE)

@@ -45,14 +45,19 @@ def spread(
 
 def push_apart(centres: Array, needed: Array) -> None:
     for _ in range(200):
-        overlaps = np.triu((np.abs(centres[:, None] - centres) < needed - 0.5).all(axis=2), 1)
-        if not overlaps.any():
+        if not push_once(centres, needed):
             return
-        for first, second in np.argwhere(overlaps)[:2_000]:
-            offset = centres[second] - centres[first]
-            lack = needed[first, second] - np.abs(offset)
-            if lack.min() > 0:
-                axis = lack.argmin()
-                push = np.copysign(lack[axis] / 2, offset[axis])
-                centres[first, axis] -= push
-                centres[second, axis] += push
+
+
+def push_once(centres: Array, needed: Array, upright: bool = False) -> bool:
+    """Part each pair that overlaps, the shorter way or up and down. Whether there was any."""
+    overlaps = np.triu((np.abs(centres[:, None] - centres) < needed - 0.5).all(axis=2), 1)
+    for first, second in np.argwhere(overlaps)[:2_000]:
+        offset = centres[second] - centres[first]
+        lack = needed[first, second] - np.abs(offset)
+        if lack.min() > 0:
+            axis = 1 if upright else lack.argmin()
+            push = np.copysign(lack[axis] / 2, offset[axis])
+            centres[first, axis] -= push
+            centres[second, axis] += push
+    return bool(overlaps.any())

@@ -16,6 +16,7 @@ from daglens.views.drawing.layout.page import (
     onto_page,
     push_down,
 )
+from daglens.views.drawing.layout.saved import push_once
 
 _STEPS = np.array([(x, y) for x in (0, -8, 8, -24, 24) for y in (0, -8, 8, -24, 24)])
 _SWEEPS, _STRAY = 6, 24.0  # straying this far from the saved place costs as much as a crossing
@@ -62,11 +63,5 @@ def _part(centres: Array, sizes: Array) -> None:
     """Push overlapping boxes apart: the shorter way at first, and up and down if that fails."""
     needed = (sizes[:, None] + sizes) / 2 + GAP + 1
     for attempt in range(120):
-        overlaps = np.triu((np.abs(centres[:, None] - centres) < needed - 0.5).all(axis=2), 1)
-        for first, second in np.argwhere(overlaps):
-            offset = centres[second] - centres[first]
-            lack = np.maximum(needed[first, second] - np.abs(offset), 0)
-            axis = lack.argmin() if attempt < 60 or lack.min() == 0 else 1
-            push = np.copysign(lack[axis] / 2, offset[axis])
-            centres[[first, second], axis] += (-push, push)
+        push_once(centres, needed, upright=attempt >= 60)
         centres[:, 0] = onto_page(centres[:, 0], sizes[:, 0])

@@ -163,3 +163,13 @@ def test_a_sample_is_fair_and_keeps_its_other_columns(small_samples):
     assert (sample.rows, sample.thinning) == (2_000, 20)
     assert sample.read("x").mean() == pytest.approx(frame.x.mean(), abs=0.08)
     assert sample.read_unused().read("twice") == pytest.approx(2 * sample.read("x"))
+
+
+@pytest.mark.parametrize(("n", "wild"), [(300, 1), (5_000, 1), (5_000, 20)])
+def test_wild_values_do_not_hide_a_relation(n, wild):
+    for seed in range(8):
+        z, x, noise = np.random.default_rng(seed).normal(size=(3, n))
+        y = z + 9 / n**0.5 * x + noise
+        x[:wild] = 9_999_999
+        found = dl.independence_test(pd.DataFrame({"x": x, "y": y, "z": z}), "x", "y", ["z"])
+        assert found.p_value < 1e-5

@@ -19,7 +19,7 @@ from daglens.stats.regression.basis import (
     smooth_basis,
     term_of,
 )
-from daglens.stats.regression.features import linear_functions
+from daglens.stats.regression.features import linear_functions, values_fit_better
 from daglens.stats.regression.glm import logistic_regression
 from daglens.stats.regression.missed_groups import possible_groups, with_groups
 from daglens.stats.regression.missed_shapes import band_p_values, shows_curves, sigmoid, steps
@@ -152,7 +152,8 @@ def _forms(variable: Variable, projection: Projection) -> Array:
         return variable.indicators(_MOST_TARGETS)
     forms = np.array([variable.scores, variable.standard])
     squares = np.mean(projection.residuals(forms) ** 2, axis=1)
-    return np.asarray(forms[[int(squares[1] < squares[0] * (1 - 1e-9))]].clip(-5, 5))
+    chosen = values_fit_better(squares[1], squares[0], variable.typical_spread)
+    return np.asarray(forms[[int(chosen)]].clip(-5, 5))
 
 
 def _links(variables: Sequence[Variable], given: Sequence[Variable]) -> list[BasisTerm]:

@@ -21,6 +21,15 @@ def precision_for(rows: int) -> type[np.floating]:
     return np.float32 if rows >= _LONG else np.float64
 
 
+def values_fit_better(of_values: Array, of_scores: Array, bulk: Array | float) -> Array:
+    """Whether to take numbers as they are, from the share that a fit leaves of each form.
+
+    `bulk` is the range of the middle 80% of the values, in standard deviations. Errors larger than
+    that are from a few wild values, which bend a fit enough to drown the other rows.
+    """
+    return np.asarray(of_values < np.minimum(of_scores * (1 - 1e-9), bulk**2))
+
+
 def residual_features(
     variables: Sequence[Variable], given: Sequence[Variable], projection: Projection, rich: bool
 ) -> dict[str, Array]:
@@ -106,7 +115,7 @@ def _numeric(
     squares = _mean_squares(left).reshape(count, 2)
     spreads = np.array([variable.typical_spread for variable in variables])
     determined = (squares[:, 1] < np.maximum(1e-9 * spreads**2, 1e-15)) | (squares[:, 0] < 1e-12)
-    chosen = 2 * np.arange(count) + (squares[:, 1] < squares[:, 0] * (1 - 1e-9))
+    chosen = 2 * np.arange(count) + values_fit_better(squares[:, 1], squares[:, 0], spreads)
     errors, own = left[chosen].astype(precision), None
     if projection.width and several:
         fits = [

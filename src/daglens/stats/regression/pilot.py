@@ -14,7 +14,7 @@ from scipy.special import chdtri
 
 from daglens._util.arrays import Array
 from daglens.stats.regression.coding import INDICATORS, LINE, SCORES, CodedRows
-from daglens.stats.regression.features import CLIP, SD_PER_MEAN_SIZE
+from daglens.stats.regression.features import CLIP, SD_PER_MEAN_SIZE, values_fit_better
 from daglens.stats.regression.portable_basis import PortableBasis
 from daglens.stats.regression.sampled_fits import RIDGE, SampledFits, Targets
 
@@ -22,6 +22,7 @@ _DETERMINED = 1e-5  # a share of a variance
 _EVIDENCE = 0.002  # the p-value from which one target keeps a term
 _POWERS = 3
 _LARGEST = 6  # of a feature
+_BULK = 2.5  # the range of the middle 80% of a number's values, in its coding's spreads
 
 _Form = tuple[str, int]  # a column and its shape
 
@@ -145,7 +146,8 @@ def _best_forms(
     spreads = fits.sizes(owners[:count]) * [rows.variance(*form) for form in every[:count]]
     left, chosen = fits.unexplained(targets)[:count] / spreads.clip(1e-30), list(range(len(lines)))
     for at, (name, _) in enumerate(scores, len(lines)):
-        if left[at] < left[own := numbers.index(name)] + 1e-4:
+        own, bulk = numbers.index(name), _BULK / np.sqrt(max(rows.variance(name, LINE), _BULK**2))
+        if not values_fit_better(left[own] + 1e-4, left[at], bulk):
             chosen[own] = at
     forms = (*(every[at] for at in chosen), *every[count:])
     return forms, targets.take([*chosen, *range(count, len(owners))]), left[chosen]

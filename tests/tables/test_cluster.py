@@ -157,6 +157,30 @@ def test_an_estimate_has_the_precision_of_all_the_rows(x, y, long, monkeypatch):
     assert abs(there.value - here.value) < 2 * here.standard_error
 
 
+@pytest.mark.parametrize("rare", ["complete rows", "subgroup", "dose", "weights"])
+def test_an_estimate_keeps_the_rare_rows_that_it_rests_on(rare, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 3_000)
+    random = np.random.default_rng(0)
+    z, noise, size = random.normal(size=(3, 30_000))
+    x, few = (random.random(len(z)) < expit(z)) * 1, random.random(len(z)) < 0.004
+    x = few * np.exp(size) if rare == "dose" else x
+    frame = pd.DataFrame({"z": z, "x": x, "y": z + x + noise})
+    changes, options = {
+        "complete rows": ({"y": frame.y.where(few)}, {}),
+        "subgroup": ({"z": np.where(few, "rare", "common")}, {"by": "z"}),
+        "dose": ({}, {}),
+        "weights": ({"w": np.where(few, 500, 1.0)}, {"weights": "w"}),
+    }[rare]
+    frame, graph = frame.assign(**changes), dl.parse_graph("x <- z -> y; x -> y")
+    here, there = (
+        dl.estimate(graph, rows, "x", "y", **options) for rows in (frame, in_parts(frame, "x"))
+    )
+    if rare == "subgroup":
+        here, there = (found.subgroups[1].effect for found in (here, there))
+    assert there.standard_error == pytest.approx(here.standard_error, 0.2)
+    assert abs(there.value - here.value) < 0.6 * here.standard_error
+
+
 def test_a_lost_worker_changes_nothing(client, tmp_path):
     claims(5_000).to_parquet(tmp_path, partition_cols="region")
     with Client(client.scheduler.address):

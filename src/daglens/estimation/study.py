@@ -125,12 +125,10 @@ class Study:
                 raise DataError(f"{column.flaw(as_condition=True)}.")
         whole, chances = table, None
         if table.remote:
-            few_levels = [
-                n
-                for n in (min(self.asked.exposure), y)
-                if 0 < len(table.columns[n].levels) <= MOST_ARMS
-            ]
-            table, chances = sample_by_cells(table, few_levels)
+            named = min(self.asked.exposure), y, *self.asked.include
+            table, chances = sample_by_cells(
+                table, [name for name in named if len(table.columns[name].levels) <= MOST_ARMS]
+            )
         sample = Sample.of(table, self.seed, self.learner)
         outcome, event = outcome_of(sample, y, self.event)
         sample = sample.with_codes_as_levels(

@@ -20,6 +20,7 @@ from daglens.tables.table import Table
 
 _ROWS_AT_ONCE = 4_096
 _DEPENDENT = 1e-7
+_FARTHEST = 8  # standard errors, between a guide's mean in the sample and in the table
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +42,24 @@ class WholeTable:
         parts = sample.partitions(names, _ROWS_AT_ONCE)
         own = np.hstack([guides.on(part).astype(np.float32) for part in parts])
         chunks = [slice(at, at + _ROWS_AT_ONCE) for at in range(0, sample.rows, _ROWS_AT_ONCE)]
-        gram = sum((rooted := own[:, rows] * np.sqrt(shares[rows])) @ rooted.T for rows in chunks)
-        whitener = scaled_whitener(np.asarray(gram), np.diagonal(gram), _DEPENDENT)
-        white = np.hstack([(whitener @ own[:, rows]).astype(np.float32) for rows in chunks])
         weight, sums, by_role = table.summed(partial(_sums, guides))
         means = sums / weight
+        gaps = means - sum(own[:, rows] @ shares[rows] for rows in chunks)
+        gram = sum((rooted := own[:, rows] * np.sqrt(shares[rows])) @ rooted.T for rows in chunks)
+        # A guide that the sample's rows do not cover would carry an estimate anywhere.
+        reach = _FARTHEST * np.sqrt(shares @ shares)
+        squares = np.diagonal(gram) * (np.abs(gaps) <= reach * np.sqrt(np.diagonal(gram)))
+        whitener = scaled_whitener(np.asarray(gram), squares, _DEPENDENT)
+        whitener = whitener[np.abs(whitener @ gaps) <= reach]
+        white = np.hstack([(whitener @ own[:, rows]).astype(np.float32) for rows in chunks])
         by_role = {
             role: (sizes, whitener @ (totals - means[:, None] * sizes) / weight)
             for role, (sizes, totals) in by_role.items()
         }
-        shift = whitener @ (means - sum(own[:, rows] @ shares[rows] for rows in chunks))
+
         leverage = np.einsum("ij,ij->j", white, white) * shares
         by_design = [(matrix, df) for matrix, df in variances_by_group(by_role, table.design)]
-        return cls(table.total, white, shares, chances, leverage, shift, by_design)
+        return cls(table.total, white, shares, chances, leverage, whitener @ gaps, by_design)
 
     def carried(self, parts: Array, rows: Array) -> tuple[Array, Array, Array, float]:
         """For scores with these parts, on these rows of the sample: the change in their values; the

@@ -19,9 +19,10 @@ from daglens.tables.table import Table, stacked
 SAMPLE_ROWS = 100_000
 MOST_GROUPS = 20_000  # clusters, or times, in a sample or on a cluster
 
-_START = (
-    1 - 0.5**0.5
-)  # of the first step. No sum of shares falls just on it, for rounding to decide
+_USUAL_SHARE = 0.9
+_HEAVY = 5, 25, 125  # times the mean weight
+# Where the first step falls. No sum of shares lands just on it, for rounding to decide.
+_START = 1 - 0.5**0.5
 
 _Drawn = tuple[Table, Array]  # some rows, and their numbers in the whole table
 
@@ -63,16 +64,34 @@ def _largest_sample(table: Table, needed: Sequence[str]) -> Table:
 
 
 def sample_by_cells(table: Table, names: Sequence[str]) -> tuple[Table, Array]:
-    """With more than their share of the rare combinations of some categories, and weights that undo
-    that. Also returns each sampled row's chance of being drawn.
+    """With more than their share of the rare kinds of row, and weights that undo that. Also returns
+    each sampled row's chance of being drawn.
+
+    A row's kind is whether it is complete, how heavy its weight is, its levels of these columns,
+    and for any number among them that is mostly one value, whether it has another.
     """
-    widths = [len(table.columns[name].levels) + 1 for name in names]
+    categories = [name for name in names if table.columns[name].categorical]
+    usual = {
+        name: value
+        for name in names
+        if name not in categories and (value := _usual_value(sample_of(table), name)) is not None
+    }
+    weights = None if table.design.columns.weights is None else sample_of(table).design.weights
+    heavy = np.empty(0) if weights is None else weights.mean() * np.array(_HEAVY)
+    levels, incomplete = (
+        [len(table.columns[name].levels) + 1 for name in categories],
+        table.incomplete,
+    )
+    widths = [2, len(heavy) + 1, *levels, *[2] * len(usual)]
 
     def cells_in(part: Table) -> Array:
-        codes = [part.read(name) + 1 for name in names]
-        return (
-            np.asarray(np.ravel_multi_index(codes, widths)) if names else np.zeros(part.rows, int)
-        )
+        codes = [
+            part.complete_rows(incomplete),
+            np.searchsorted(heavy, 0 if part.design.weights is None else part.design.weights),
+            *(part.read(name).astype(np.int32) + 1 for name in categories),
+            *(part.read(name) == value for name, value in usual.items()),
+        ]
+        return np.asarray(np.ravel_multi_index(codes, widths))
 
     def sizes_in(part: Table) -> Array:
         return np.bincount(cells_in(part), part.read_counts(), math.prod(widths))
@@ -87,6 +106,13 @@ def sample_by_cells(table: Table, names: Sequence[str]) -> tuple[Table, Array]:
         weights = (1 if own is None else own) / chances
         sample = replace(sample, design=replace(sample.design, weights=weights))
     return sample, chances
+
+
+def _usual_value(sample: Table, name: str) -> float | None:
+    values = sample.read(name)[sample.complete_rows([name])]
+    if len(values) and np.mean(values == (median := float(np.median(values)))) > _USUAL_SHARE:
+        return median
+    return None
 
 
 def _complete_count(names: Sequence[str], table: Table) -> int:

@@ -173,3 +173,29 @@ def test_wild_values_do_not_hide_a_relation(n, wild):
         x[:wild] = 9_999_999
         found = dl.independence_test(pd.DataFrame({"x": x, "y": y, "z": z}), "x", "y", ["z"])
         assert found.p_value < 1e-5
+
+
+@pytest.mark.parametrize("n", [900, 20_000])
+def test_a_dose_that_few_rows_have_is_found(n):
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        z, size, noise = random.normal(size=(3, n))
+        takes = random.random(n) < 50 / n * np.exp(z / 2)
+        frame = pd.DataFrame({"x": takes * np.exp(size), "y": z + 1.3 * takes + noise, "z": z})
+        assert dl.independence_test(frame, "x", "y", ["z"]).p_value < 1e-4
+
+
+def test_an_event_that_no_sample_has_is_still_tested(small_samples):
+    for seed in range(6):
+        z, y = np.random.default_rng(seed).normal(size=(2, 60_000))
+        x = np.arange(len(z)) < 7
+        frame = pd.DataFrame({"x": x, "y": y + z + 9 * x, "z": z})
+        assert dl.independence_test(frame, "x", "y", ["z"]).p_value < 0.05
+
+
+def test_the_effects_of_many_levels_are_not_taken_for_a_leak():
+    random = np.random.default_rng(0)
+    (z, noise), site = random.normal(size=(2, 40_000)), random.integers(0, 100, 40_000)
+    y = z + random.normal(0, 0.13, 100)[site] + noise
+    frame = pd.DataFrame({"x": np.char.add("site ", site.astype(str)), "y": y, "z": z})
+    assert dl.independence_test(frame, "x", "y", ["z"]).p_value < 1e-6

@@ -31,6 +31,7 @@ class Coding:
     knots: Array  # of a number, in spreads from the centre
     shares: Array  # of the rows, below each knot or level
     may_be_codes: bool = False  # whole numbers, too many for a knot each
+    share_at_centre: float = 0  # of a number: of the rows that have just its median
 
     @classmethod
     def of(cls, column: Column, values: Array, ramps: int) -> "Coding":
@@ -50,7 +51,10 @@ class Coding:
         apart = np.diff(knots, prepend=-np.inf) > _LEAST_RAMP
         shares = np.asarray((below + 0.5) / (len(ordered) + 1))
         are_codes = (np.rint(ordered) == ordered).all() and len(np.unique(ordered)) > len(knots)
-        return cls(column, np.empty(0), centre, spread, knots[apart], shares[apart], are_codes)
+        at_centre = np.count_nonzero(ordered == centre) / (len(ordered) + 1)
+        return cls(
+            column, np.empty(0), centre, spread, knots[apart], shares[apart], are_codes, at_centre
+        )
 
     @property
     def is_scale(self) -> bool:

@@ -11,7 +11,7 @@ from daglens.stats.whitening import whitener
 
 MOST_LEVELS = 24  # rarer levels are pooled
 CLIP = 2.5  # standard deviations
-SD_PER_MEAN_SIZE = 1.2533  # of a normal error
+_SD_PER_MEAN_SIZE = 1.2533  # of a normal error
 _NOISE = 1e-10  # a mean square under this is rounding
 # From here on, single precision is ample for features that are clipped or 0/1, and twice as fast.
 _LONG = 50_000
@@ -19,6 +19,14 @@ _LONG = 50_000
 
 def precision_for(rows: int) -> type[np.floating]:
     return np.float32 if rows >= _LONG else np.float64
+
+
+def error_scale(mean_sizes: Array, common_shares: Array) -> Array:
+    """A robust standard deviation of errors, given the share of each column's commonest value.
+
+    Where nearly all rows have that, as with the dose of a rare drug, the other rows set the scale.
+    """
+    return np.asarray(_SD_PER_MEAN_SIZE * mean_sizes / (10 * (1 - common_shares)).clip(1e-9, 1))
 
 
 def values_fit_better(of_values: Array, of_scores: Array, bulk: Array | float) -> Array:
@@ -125,7 +133,8 @@ def _numeric(
         own = _own_basis(np.stack(fits, axis=1, dtype=precision), projection)
         errors = _without(errors[:, None], projection, *own)[:, 0]
     features = np.empty((count, 2, n), precision)
-    scale = SD_PER_MEAN_SIZE * np.abs(errors).mean(axis=1, keepdims=True)
+    common_shares = np.array([variable.counts.max() / n for variable in variables])
+    scale = error_scale(np.abs(errors).mean(axis=1), common_shares)[:, None]
     np.clip(errors / np.maximum(scale, 1e-30), -CLIP, CLIP, out=features[:, 0])
     np.abs(features[:, 0], out=features[:, 1])
     features = projection.residuals(features.reshape(-1, n)).reshape(count, 2, n)

@@ -14,7 +14,7 @@ from scipy.special import chdtri
 
 from daglens._util.arrays import Array
 from daglens.stats.regression.coding import INDICATORS, LINE, SCORES, CodedRows
-from daglens.stats.regression.features import CLIP, SD_PER_MEAN_SIZE, values_fit_better
+from daglens.stats.regression.features import CLIP, error_scale, values_fit_better
 from daglens.stats.regression.portable_basis import PortableBasis
 from daglens.stats.regression.sampled_fits import RIDGE, SampledFits, Targets
 
@@ -86,7 +86,8 @@ class Pilot:
         indices = _indices(fits, targets) if may_be_curved else None
         of_forms, errors = _means(fits, targets, indices), targets.values.copy()
         of_forms.take_from(errors, fits.functions, fits.strata)
-        sizes = SD_PER_MEAN_SIZE * fits.means(np.abs(errors[:count]), numbers)
+        common_shares = np.array([rows.codings[name].share_at_centre for name in numbers])
+        sizes = error_scale(fits.means(np.abs(errors[:count]), numbers), common_shares)
         scales = sizes.clip(1e-20)[:, None].astype(rows.precision)
         clipped = (errors[:count] / scales).clip(-CLIP, CLIP)
         of_clipped, of_sizes = (

@@ -123,6 +123,13 @@ def _has_many_codes(sample: Table, name: str) -> bool:
     return len(values) > sample.rows / _ROWS_FOR_A_CODE and not (values % 1).any()
 
 
+def _is_too_rare(table: Table, name: str) -> bool:
+    """Whether no sample shows it to vary. It then varies in too few rows for a leak to matter."""
+    sample = sample_of(table)
+    values = sample.read(name)[sample.complete_rows([name])]
+    return len(values) > 0 and values.min() == values.max()
+
+
 def _from_sums(
     table: Table, summed: _Summed, size: int, threshold: float, method: str
 ) -> dict[Hypothesis, Finding]:
@@ -133,7 +140,9 @@ def _from_sums(
     open_ones = {
         hypothesis: (scores, fit)
         for hypothesis, (scores, fit) in summed.items()
-        if not fit.plan.pilot.basis.is_exact and (found[hypothesis].p < level or scores.misfit)
+        if not fit.plan.pilot.basis.is_exact
+        and (found[hypothesis].p < level or scores.misfit)
+        and not any(_is_too_rare(table, name) for name in hypothesis[:2])
     }
     for rows in sorted({size, SAMPLE_ROWS}):
         if not open_ones or table.total <= rows:

@@ -13,15 +13,17 @@ import numpy as np
 
 from daglens._util.arrays import Array, outer
 from daglens.stats.hypotheses import Hypothesis
-from daglens.stats.independence.residual.blocks import ScoreBlock, layouts
+from daglens.stats.independence.residual.blocks import Residuals, ScoreBlock, layouts
 from daglens.stats.independence.residual.conclusions import Scores
 from daglens.stats.independence.residual.set_sums import modifiers_in
 from daglens.stats.independence.residual.shared_basis import Fit, Pair, map_pairs
 from daglens.stats.independence.residual.summed import SetFit
 from daglens.stats.independence.result import Finding
 from daglens.stats.regression.coding import CodedRows
+from daglens.stats.regression.features import MOST_LEVELS
 from daglens.stats.regression.glm import solved
-from daglens.tables.table import Table
+from daglens.stats.regression.projection import Projection
+from daglens.tables.table import Column, Table
 
 
 def without_leaks(
@@ -35,11 +37,8 @@ def without_leaks(
         residuals = fit.residuals_in(rows.table)
         first = [residuals[plan.features_of[name]] for name in (x, y)]
         scale = (projection.n / (projection.n - projection.rank)) ** 0.5
-        # The better fit's features, combined so as to be on the scale of the first ones.
         better = [
-            scale
-            * solved(side.gram.astype(float), projection.weighted(side.features) @ own.T).T
-            @ side.features
+            scale * _refitted(own, side, projection, sample.columns[side.end.name])
             for own, side in zip(first, (pair.x, pair.y), strict=True)
         ]
         modifiers = plan.whitener[:, :1] + plan.whitener[:, 1:] @ modifiers_in(rows, plan.modifiers)
@@ -57,6 +56,14 @@ def without_leaks(
         return replace(scores, blocks=blocks)
 
     return map_pairs(sample, list(summed), Fit.BEST, correct)
+
+
+def _refitted(first: Array, side: Residuals, projection: Projection, column: Column) -> Array:
+    """The better fit's features, combined so as to be on the scale of the first ones."""
+    if len(column.levels) > MOST_LEVELS + 1:  # the two may stand for different levels
+        return projection.residuals(first)
+    shared = projection.weighted(side.features) @ first.T
+    return np.asarray(solved(side.gram.astype(float), shared).T @ side.features)
 
 
 def _corrected(block: ScoreBlock, leaks: Array, ratio: float, widening: float) -> ScoreBlock:

@@ -71,6 +71,10 @@ class DataError(DaglensError):
     """A table that cannot be read or used as it stands."""
 
 
+class ClosedClusterError(DataError):
+    """A table's rows were on a cluster that can no longer be reached."""
+
+
 class LimitError(DaglensError):
     """Input past one of the stated limits."""
 

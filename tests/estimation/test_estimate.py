@@ -204,6 +204,21 @@ def test_several_levels_are_each_compared_with_the_first():
     )
 
 
+def test_a_dose_given_at_random_has_its_curve():
+    for seed in range(12):
+        z, size, noise = np.random.default_rng(seed).normal(size=(3, 500))
+        found = dl.estimate(CONFOUNDED, {"z": z, "x": np.exp(size), "y": z + np.exp(size) + noise})
+        assert max(abs(mean.value - dose) for dose, mean in found.curve.items()) < 1
+
+
+def test_a_duration_that_the_exposure_causes_is_no_time_order():
+    z, x, stay, noise = np.random.default_rng(0).normal(size=(4, 20_000))
+    x = (x + z > 0) * 1
+    rows = {"z": z, "x": x, "y": x + stay + z + noise, "stay": pd.to_timedelta(x + stay + 9, "D")}
+    found = dl.estimate(dl.parse_graph("x <- z -> y; x -> stay -> y"), pd.DataFrame(rows), "x", "y")
+    assert_near(found, 1, 0.04)
+
+
 def test_a_number_gets_its_average_slope_and_a_curve():
     random, n = np.random.default_rng(6), 5_000
     z = random.normal(size=n)

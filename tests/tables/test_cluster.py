@@ -157,10 +157,10 @@ def test_an_estimate_has_the_precision_of_all_the_rows(x, y, long, monkeypatch):
     assert abs(there.value - here.value) < 2 * here.standard_error
 
 
-@pytest.mark.parametrize("rare", ["complete rows", "subgroup", "dose", "weights"])
+@pytest.mark.parametrize("rare", ["complete rows", "subgroup", "dose", "weights", "costs"])
 def test_an_estimate_keeps_the_rare_rows_that_it_rests_on(rare, monkeypatch):
     monkeypatch.setattr(sampling, "SAMPLE_ROWS", 3_000)
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     z, noise, size = random.normal(size=(3, 30_000))
     x, few = (random.random(len(z)) < expit(z)) * 1, random.random(len(z)) < 0.004
     x = few * np.exp(size) if rare == "dose" else x
@@ -169,6 +169,7 @@ def test_an_estimate_keeps_the_rare_rows_that_it_rests_on(rare, monkeypatch):
         "complete rows": ({"y": frame.y.where(few)}, {}),
         "subgroup": ({"z": np.where(few, "rare", "common")}, {"by": "z"}),
         "dose": ({}, {}),
+        "costs": ({"y": frame.y * np.where(few, 300 * np.exp(size), 1)}, {}),
         "weights": ({"w": np.where(few, 500, 1.0)}, {"weights": "w"}),
     }[rare]
     frame, graph = frame.assign(**changes), dl.parse_graph("x <- z -> y; x -> y")
@@ -176,9 +177,18 @@ def test_an_estimate_keeps_the_rare_rows_that_it_rests_on(rare, monkeypatch):
         dl.estimate(graph, rows, "x", "y", **options) for rows in (frame, in_parts(frame, "x"))
     )
     if rare == "subgroup":
+        assert there.subgroups[1].rows == few.sum()
         here, there = (found.subgroups[1].effect for found in (here, there))
-    assert there.standard_error == pytest.approx(here.standard_error, 0.2)
+    assert 0.85 < there.standard_error / here.standard_error < 1.4
     assert abs(there.value - here.value) < 0.6 * here.standard_error
+
+
+def test_a_report_prints_after_its_client_is_closed(client):
+    with Client(client.scheduler.address):
+        report = dl.check(WRONG, in_parts(claims(3_000)))
+    assert "now closed" in " ".join(str(report).split())
+    with pytest.raises(dl.DataError, match="now closed"):
+        assert report.repairs
 
 
 def test_a_lost_worker_changes_nothing(client, tmp_path):

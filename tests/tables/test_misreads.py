@@ -247,6 +247,16 @@ def test_a_folder_or_a_pattern_of_parquet_files(tmp_path):
     for data in (tmp_path / "parts", f"{tmp_path}/parts/*/*.parquet"):
         assert content(dl.read_table(data)) == content(dl.read_table(frame))
     assert "no Parquet file" in error_from(dl.read_table, tmp_path)
+    assert "must be of Parquet" in error_from(dl.read_table, f"{tmp_path}/*.csv")
+
+
+def test_parquet_parts_whose_numbers_have_other_types(tmp_path):
+    frame = pl.DataFrame({"x": [1.0, 2.0, None, 4.5], "y": [1, 2, 300, 4]})
+    frame[:2].cast(pl.Int8).write_parquet(tmp_path / "1.parquet")
+    frame[2:].select("y", "x").write_parquet(tmp_path / "2.parquet")
+    assert content(dl.read_table(tmp_path)) == content(dl.read_table(frame))
+    (tmp_path / "3.parquet").write_text("cut off")
+    assert "3.parquet" in error_from(dl.read_table, tmp_path)
 
 
 @pytest.mark.parametrize("form", ["whole", "lower", "covariance"])

@@ -177,7 +177,7 @@ def estimate(
     with one_blas_thread():
         analysis = study.analysis(table, plan)
 
-        if found := unnamed_grouping(analysis, plan):
+        if found := unnamed_grouping(study, analysis, plan):
             study, table = study.grouped(table, found[0])
             table = replace(table, notices=(found[1], *table.notices))
             analysis = study.analysis(table, plan)

@@ -22,6 +22,7 @@ from daglens.graphs.graph import Graph
 from daglens.stats.design.groupings import TIME, Grouping, possible_groupings, strongest
 from daglens.stats.regression.glm import solved
 from daglens.tables.load import LATENT_ADVICE, load_table, variables_with_columns
+from daglens.tables.matching import loose
 from daglens.tables.options import TableOptions
 from daglens.tables.sampling import sample_by_cells
 from daglens.tables.table import Table
@@ -109,6 +110,12 @@ class Study:
             return (g, other) if other.method == plan.method else None
         return None
 
+    def effects(self) -> set[str]:
+        """The loose names of what the exposure causes. A length of stay is no part of a design."""
+        names = set(map(loose, self.graph.representative.descendants(self.asked.exposure)))
+        pairs = (set(map(loose, pair)) for pair in (self.options.rename or {}).items())
+        return names.union(*(pair for pair in pairs if pair & names))
+
     def causes_of_outcome(self, table: Table) -> frozenset[str]:
         """If it is missing in some rows, all its measured causes may tell why, and what it was."""
         if table.incomplete.isdisjoint(self.asked.outcome):
@@ -173,7 +180,7 @@ def _values_of_levels(sample: Sample, name: str, outcome: Array) -> Array | None
     return values
 
 
-def unnamed_grouping(analysis: Analysis, plan: Plan) -> tuple[Grouping, str] | None:
+def unnamed_grouping(study: Study, analysis: Analysis, plan: Plan) -> tuple[Grouping, str] | None:
     """A design that the user did not name, if it would make the interval too narrow.
 
     That takes both the exposure (or the instrument) and the outcome to be alike within groups.
@@ -181,7 +188,13 @@ def unnamed_grouping(analysis: Analysis, plan: Plan) -> tuple[Grouping, str] | N
     sample, table, named = analysis.sample, analysis.table, analysis.table.design.columns
     if named.cluster is not None or sample.counts is not None:
         return None
-    if not (groupings := possible_groupings(table, table.read_unused())):
+    effects = study.effects()
+    groupings = [
+        each
+        for each in possible_groupings(table, table.read_unused())
+        if each.columns[0] in table.columns or loose(each.columns[0]) not in effects
+    ]
+    if not groupings:
         return None
     complete = sample.complete(analysis.needed(plan)) & ~np.isnan(analysis.outcome)
     rows = first_of(complete, _ROWS_FOR_A_GROUPING)

@@ -1,6 +1,7 @@
 """From whatever the user has to a `Table` with the wanted columns."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -217,7 +218,7 @@ def _library_errors(data: Any) -> Iterator[None]:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         what = quoted(data) if isinstance(data, str | os.PathLike) else "the table"
         is_panic = isinstance(error, pl.exceptions.PanicException)
-        cause = "it is damaged." if is_panic else str(error).partition("\n")[0]
+        cause = "it is damaged." if is_panic else re.split("\n|, hint: ", str(error))[0]
         raise DataError(f"Cannot read {what}: {cause}") from None
 
 

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from operator import attrgetter, methodcaller
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +21,7 @@ from daglens.tables.table import Table, stacked
 SAMPLE_ROWS = 100_000
 MOST_GROUPS = 20_000  # clusters, or times, in a sample or on a cluster
 
-_USUAL_SHARE = 0.9
-_HEAVY = 5, 25, 125  # times the mean weight
+_FAR = 8, 40, 200  # times a number's mean distance from its median
 # Where the first step falls. No sum of shares lands just on it, for rounding to decide.
 _START = 1 - 0.5**0.5
 
@@ -67,29 +68,23 @@ def sample_by_cells(table: Table, names: Sequence[str]) -> tuple[Table, Array]:
     """With more than their share of the rare kinds of row, and weights that undo that. Also returns
     each sampled row's chance of being drawn.
 
-    A row's kind is whether it is complete, how heavy its weight is, its levels of these columns,
-    and for any number among them that is mostly one value, whether it has another.
+    A row's kind is whether it is complete, its levels of these columns, and how far out it is in
+    the numbers among them and in its weight.
     """
     categories = [name for name in names if table.columns[name].categorical]
-    usual = {
-        name: value
-        for name in names
-        if name not in categories and (value := _usual_value(sample_of(table), name)) is not None
-    }
-    weights = None if table.design.columns.weights is None else sample_of(table).design.weights
-    heavy = np.empty(0) if weights is None else weights.mean() * np.array(_HEAVY)
-    levels, incomplete = (
-        [len(table.columns[name].levels) + 1 for name in categories],
-        table.incomplete,
-    )
-    widths = [2, len(heavy) + 1, *levels, *[2] * len(usual)]
+    numbers: list[Callable[[Table], Any]] = [
+        methodcaller("read", name) for name in names if name not in categories
+    ]
+    numbers += [attrgetter("design.weights")] * (table.design.columns.weights is not None)
+    tails = [(read, _Tails.of(read(sample_of(table)))) for read in numbers]
+    levels = [len(table.columns[name].levels) + 1 for name in categories]
+    widths, incomplete = [2, *levels, *[len(_FAR) + 1] * len(tails)], table.incomplete
 
     def cells_in(part: Table) -> Array:
         codes = [
             part.complete_rows(incomplete),
-            np.searchsorted(heavy, 0 if part.design.weights is None else part.design.weights),
             *(part.read(name).astype(np.int32) + 1 for name in categories),
-            *(part.read(name) == value for name, value in usual.items()),
+            *(own.steps(read(part)) for read, own in tails),
         ]
         return np.asarray(np.ravel_multi_index(codes, widths))
 
@@ -108,11 +103,20 @@ def sample_by_cells(table: Table, names: Sequence[str]) -> tuple[Table, Array]:
     return sample, chances
 
 
-def _usual_value(sample: Table, name: str) -> float | None:
-    values = sample.read(name)[sample.complete_rows([name])]
-    if len(values) and np.mean(values == (median := float(np.median(values)))) > _USUAL_SHARE:
-        return median
-    return None
+class _Tails(NamedTuple):
+    """A number's far values, such as large costs or rare doses, hold much of its variance."""
+
+    median: float
+    limits: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "_Tails":
+        values = values[present] if (present := ~np.isnan(values)).any() else np.zeros(1)
+        median = float(np.median(values))
+        return cls(median, np.abs(values - median).mean() * np.array(_FAR))
+
+    def steps(self, values: Array) -> Array:
+        return np.asarray((np.abs(values - self.median) > self.limits[:, None]).sum(axis=0))
 
 
 def _complete_count(names: Sequence[str], table: Table) -> int:

@@ -175,7 +175,7 @@ def test_wild_values_do_not_hide_a_relation(n, wild):
         assert found.p_value < 1e-5
 
 
-@pytest.mark.parametrize("n", [900, 20_000])
+@pytest.mark.parametrize("n", [900, 100_000])
 def test_a_dose_that_few_rows_have_is_found(n):
     for seed in range(4):
         random = np.random.default_rng(seed)
@@ -195,7 +195,7 @@ def test_an_event_that_no_sample_has_is_still_tested(small_samples):
 
 def test_the_effects_of_many_levels_are_not_taken_for_a_leak():
     random = np.random.default_rng(0)
-    (z, noise), site = random.normal(size=(2, 40_000)), random.integers(0, 100, 40_000)
-    y = z + random.normal(0, 0.13, 100)[site] + noise
+    (z, noise), site = random.normal(size=(2, 200_000)), random.integers(0, 100, 200_000)
+    y = z + random.normal(0, 0.055, 100)[site] + noise
     frame = pd.DataFrame({"x": np.char.add("site ", site.astype(str)), "y": y, "z": z})
-    assert dl.independence_test(frame, "x", "y", ["z"]).p_value < 1e-6
+    assert dl.independence_test(frame, "x", "y", ["z"]).p_value < 1e-10

@@ -101,8 +101,13 @@ def _curve(
     if not (rows.all() and isinstance(fit, Learnt)):
         inputs = part.inputs(covariates, exposure.values(part)).plus(exposure.predictor(part))
         fit = learn_smooth(inputs, outcome, part.weights, is_yes_or_no(outcome), name)
-    fit = fit.freed(name, fits.expected[rows])
-    low, high = np.quantile(doses := exposure.values(part), [0.025, 0.975], method="nearest")
+    doses, expected = exposure.values(part), fits.expected[rows]
+    # A fit that leaves each row out, and finds nothing, only mirrors that row's own dose.
+    is_foretold = (
+        np.cov(doses, expected)[0, 1] > 2 * doses.std() * expected.std() / len(part) ** 0.5
+    )
+    fit = fit.freed(name, expected if is_foretold else np.zeros(len(part)))
+    low, high = np.quantile(doses, [0.025, 0.975], method="nearest")
     seen = np.unique(doses[(doses >= low) & (doses <= high)] if low < high else doses)
     chosen = np.unique(
         seen[np.searchsorted(seen, np.linspace(seen[0], seen[-1], _DOSES)).clip(0, len(seen) - 1)]

@@ -39,7 +39,7 @@ class _Reader:
     def seen_in(self, source: Any) -> tuple[list[int], int, list[str], dict[str, Seen]]:
         """Its rows, its observations, any notices, and what it has of each column."""
         raw, found = self._opened(source), []
-        for cells, counts in self._batches(raw):
+        for cells, counts in self._batches(raw, source):
             chunks = {key: b.chunk_of(cells[name]) for key, (name, b) in self.builders.items()}
             rows = len(next(iter(chunks.values())).data)
             seen = {
@@ -53,7 +53,7 @@ class _Reader:
         source, first = placed
         batches: dict[str, list[Array]] = {key: [] for key in columns}
         count_batches, end = [], first
-        for cells, counts in self._batches(self._opened(source)):
+        for cells, counts in self._batches(self._opened(source), source):
             for key, (name, builder) in self.builders.items():
                 chunk = builder.chunk_of(cells[name])
                 batches[key].append(builder.encode(chunk, partial(_row, end)))
@@ -73,12 +73,17 @@ class _Reader:
 
     def length_of(self, name: str, source: Any) -> list[int]:
         raw = self._opened(source)
-        return [sum(length_of(batch.columns[0]) for batch in raw.batches(_positions(raw, [name])))]
+        return [
+            sum(
+                length_of(batch.columns[0])
+                for batch in raw.batches(_positions(raw, [name], source))
+            )
+        ]
 
     def cells_at(self, names: Sequence[str], placed: tuple[Any, Array]) -> list[Batch]:
         source, rows = placed
         raw = self._opened(source)
-        return list(rows_in(raw, rows, _positions(raw, names))) if len(rows) else []
+        return list(rows_in(raw, rows, _positions(raw, names, source))) if len(rows) else []
 
     @property
     def names(self) -> list[str]:
@@ -88,17 +93,18 @@ class _Reader:
     def _opened(self, source: Any) -> RawTable:
         return open_table(source, self.names, self.options)
 
-    def _batches(self, raw: RawTable) -> Iterator[tuple[dict[str, Any], Array | None]]:
-        for batch in raw.batches(_positions(raw, self.names)):
+    def _batches(self, raw: RawTable, source: Any) -> Iterator[tuple[dict[str, Any], Array | None]]:
+        for batch in raw.batches(_positions(raw, self.names, source)):
             cells, counts = dict(zip(self.names, batch.columns, strict=True)), None
             if self.counts:
                 counts = read_frequencies(cells[self.counts], self.options, lambda _: "one row")
             yield cells, counts
 
 
-def _positions(raw: RawTable, names: Sequence[str]) -> list[int]:
+def _positions(raw: RawTable, names: Sequence[str], source: Any) -> list[int]:
     if absent := [name for name in names if name not in raw.header]:
-        raise DataError(f"A part of the table has no column {quoted(absent[0])}.")
+        part = quoted(source) if isinstance(source, str) else "A part of the table"
+        raise DataError(f"{part} has no column {quoted(absent[0])}.")
     return [raw.header.index(name) for name in names]
 
 

@@ -1,7 +1,9 @@
 """The partitions of a table. Dask keeps the recipe of each, and so makes a lost one again."""
 
 import glob
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -15,7 +17,7 @@ from dask.delayed import delayed
 
 from daglens._util.sums import Sums
 from daglens._util.threads import without_threads
-from daglens.errors import DaglensError, DataError, quoted
+from daglens.errors import ClosedClusterError, DaglensError, DataError, quoted
 from daglens.tables.options import TableOptions
 from daglens.tables.readers.frames import SLICE_ROWS, read_frame
 from daglens.tables.readers.opening import is_parquet, open_table, scan_parquet
@@ -53,8 +55,16 @@ class Parts:
         return Parts([pair(part, value) for part, value in zip(self.each, values, strict=True)])
 
     def _applied(self, work: Callable[[Any], Any]) -> list[Any]:
+        _require_open(self.each)
         shared = delayed(partial(without_threads, work), traverse=False)  # sent to a worker once
         return [delayed(call)(shared, part) for part in self.each]
+
+
+def _require_open(parts: Sequence[Any]) -> None:
+    distributed = sys.modules.get("distributed")
+    for future in distributed.futures_of(list(parts[:1])) if distributed else ():
+        if future.client is not None and future.client.status == "closed":
+            raise ClosedClusterError("The rows were on a Dask cluster whose client is now closed.")
 
 
 def _merged(merge_all: Callable[[Sequence[Sums]], Sums], *found: Sums) -> Sums:
@@ -74,6 +84,8 @@ def read_dask_frame(frame: Any) -> RawTable:
         names = [frame.columns[at] for at in positions if at < len(frame.columns)]
         return Parts(frame[names].to_delayed())
 
+    if frame.ndim != 2:
+        raise DataError("data must be a Dask frame, and not one of its columns.")
     return replace(read_frame(frame._meta), parts=parts)
 
 
@@ -100,7 +112,7 @@ def read_shared_files(files: SharedFiles, wanted: Sequence[str], options: TableO
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     """Sends Dask's work to this scheduler."""
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=_PATIENCE)  # type: ignore[no-untyped-call]
@@ -111,4 +123,7 @@ def connected(address: str) -> Iterator[None]:
             client.wait_for_workers(1, _PATIENCE)
         except TimeoutError:
             raise DaglensError(f"The scheduler at {quoted(address)} has no workers.") from None
-        yield
+        try:
+            yield
+        except (CancelledError, KilledWorker) as error:
+            raise DaglensError(f"The cluster at {quoted(address)} lost the work: {error}") from None

@@ -67,7 +67,29 @@ def is_parquet(path: str) -> bool:
 
 def scan_parquet(data: PathLike) -> pl.LazyFrame:
     files, is_folder = _parquet_files(data), Path(data).expanduser().is_dir()
-    return pl.scan_parquet(files, glob=False, low_memory=True, hive_partitioning=is_folder)
+    return pl.scan_parquet(
+        files,
+        glob=False,
+        low_memory=True,
+        hive_partitioning=is_folder,
+        schema=_common_schema(files) if len(files) > 1 else None,
+        cast_options=pl.ScanCastOptions(
+            integer_cast=["upcast", "allow-float"], float_cast="upcast"
+        ),
+    )
+
+
+def _common_schema(files: Sequence[Path]) -> pl.Schema:
+    """pandas saves whole numbers as floats in any part where one of them is missing."""
+    parts = []
+    for file in files:
+        try:
+            parts.append(pl.DataFrame(schema=pl.scan_parquet(file, glob=False).collect_schema()))
+        except pl.exceptions.PolarsError:
+            raise DataError(
+                f"Cannot read {quoted(file)}: it is not a whole Parquet file."
+            ) from None
+    return pl.concat(parts, how="diagonal_relaxed").schema
 
 
 def _parquet_files(data: PathLike) -> list[Path]:
@@ -88,6 +110,10 @@ def _kind_of(data: Any) -> _Kind:
         return _Kind.LAZY_FRAME if isinstance(data, pl.LazyFrame) else _Kind.FRAME
     if os.path.isdir(os.path.expanduser(data)) or re.search(r"[*?].*\.parquet$", str(data)):  # noqa: PTH111, PTH112
         return _Kind.PARQUET
+    if "*" in str(data) and not Path(data).exists():
+        raise DataError(
+            f"Cannot read {quoted(data)}: without a cluster, a pattern must be of Parquet files."
+        )
     with open_binary(data) as file:
         start = file.read(8)
     if (suffix := ending_of(data)) in _UNREAD:

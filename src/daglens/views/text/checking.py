@@ -6,7 +6,7 @@ from itertools import product
 
 from daglens.checking.check import Report
 from daglens.checking.power import Power
-from daglens.errors import counted, listed
+from daglens.errors import ClosedClusterError, counted, listed
 from daglens.graphs.diagram import DAG, one_dag_needed
 from daglens.graphs.separation.tetrads import MOST_FOR_ALL, indicators
 from daglens.statement import Tetrad
@@ -232,12 +232,13 @@ def _violations(report: Report, limit: int) -> list[list[str]]:
 
 
 def why_no_repairs(report: Report) -> str | None:
-    kind = report.graph.kind
-    return (
-        None
-        if kind == DAG
-        else f"Every diagram of the class is contradicted. {one_dag_needed('A repair', kind)}"
-    )
+    if (kind := report.graph.kind) != DAG:
+        return f"Every diagram of the class is contradicted. {one_dag_needed('A repair', kind)}"
+    try:
+        report.repairs  # noqa: B018
+    except ClosedClusterError as error:
+        return f"{error} For repairs, print the report or ask for them before closing it."
+    return None
 
 
 def _repairs(report: Report, limit: int) -> str:

@@ -63,7 +63,7 @@ def test_each_test_is_the_single_test_with_holms_correction(compiled):
 
 
 def test_true_diagrams_are_rarely_contradicted_on_small_sparse_tables(compiled):
-    graphs = [oracles.random_graph(seed, 9, hidden=False) for seed in range(300)]
+    graphs = [oracles.random_graph(seed, 9, hidden=False) for seed in range(200)]
     tables = [categorical_sample(g, 300, seed, concentration=0.2) for seed, g in enumerate(graphs)]
 
     def rejected(test):

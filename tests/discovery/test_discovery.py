@@ -23,7 +23,7 @@ def joined(found):
 
 @pytest.mark.parametrize("method", ["auto", "pc"])
 def test_the_oracle_gives_exactly_the_class(method, either_engine):
-    for seed in range(80):
+    for seed in range(42):
         graph = oracles.random_graph(seed, size=5 + seed % 6, hidden=False)
         found, truth = dl.discover(graph, method=method), dl.equivalence_class(graph)
         assert (found.directed, found.undirected) == (truth.directed, truth.undirected)

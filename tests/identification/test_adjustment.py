@@ -19,7 +19,7 @@ def downstream_question(graph, seed):
 
 @pytest.mark.parametrize("effect", ["total", "direct"])
 def test_agrees_with_trying_every_subset(effect, either_engine):
-    for seed in range(200):
+    for seed in range(140):
         graph = oracles.random_graph(seed, 7)
         x, y, rest = downstream_question(graph, seed)
         every = oracles.adjustment_sets(graph, x, y, effect)

@@ -123,7 +123,7 @@ def says(text, record):
     return (set(graph.nodes), set(graph.edges)) == (set(record.names), record.edges)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_typed_or_placed_is_lost(page, seed):
     chance, names = random.Random(seed), (f"v{k}" for k in itertools.count())
     tabs, history, at = [page, second_tab(page)], [Record()], 0

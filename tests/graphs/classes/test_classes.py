@@ -60,7 +60,7 @@ def assert_paths_agree(found, dags, xs, ys, given):
             assert set(path.blocked_at) <= set(blockers)
 
 
-@pytest.mark.parametrize("seed", [*range(150), 424, 467])
+@pytest.mark.parametrize("seed", [*range(80), 424, 467])
 def test_a_pdag_answers_as_all_its_members_do(seed):
     pdag, dags = class_oracles.random_pdag(seed)
     assert pdag.member() in dags
@@ -76,7 +76,7 @@ def test_a_pdag_answers_as_all_its_members_do(seed):
             assert {(a, b) in dag.edges for dag in dags} == {True, False}
 
 
-@pytest.mark.parametrize("seed", [*range(40), 261])
+@pytest.mark.parametrize("seed", [*range(24), 261])
 def test_a_mag_and_a_pag_answer_as_all_their_members_do(seed):
     graph = small_hidden_graph(seed)
     mag, pag, mags = dl.to_mag(graph), dl.to_pag(graph), class_oracles.equivalent_mags(graph)

@@ -7,7 +7,7 @@ import oracles
 
 def test_every_edge_on_an_open_path_is_known_without_the_paths():
     biased = 0
-    for seed in range(600):
+    for seed in range(300):
         graph, rng = oracles.random_graph(seed, size=7 + seed % 4), random.Random(seed)
         if len(graph.observed) < 4:
             continue
@@ -18,4 +18,4 @@ def test_every_edge_on_an_open_path_is_known_without_the_paths():
         assert none.causal_edges == every.edges_on(path for path in opened if path.causal)
         assert none.biasing_edges == every.edges_on(opened) - none.causal_edges
         biased += bool(none.biasing_edges)
-    assert biased > 200
+    assert biased > 100

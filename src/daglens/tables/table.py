@@ -89,6 +89,11 @@ class Table:
     def __repr__(self) -> str:
         return f"<Table: {counted(self.rows, 'row')}, {counted(len(self.columns), 'column')}>"
 
+    def __sizeof__(self) -> int:
+        """Dask weighs this before it moves a part to another worker, or spills it to disk."""
+        batches = (batch for own in self.batches.values() for batch in own)
+        return sum(batch.nbytes for batch in batches if isinstance(batch, np.ndarray))
+
     def read(self, name: str) -> Array:
         """A whole column: codes into its levels, or floats."""
         if self.remote:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -45,6 +46,7 @@ class _Form:
     states: Mapping[str, States]
     noise: str = NORMAL
     shapes: Shapes = ()
+    guess: tuple[tuple[float, ...], ...] = field(default=(), compare=False)  # from a sample
 
     def term(self, table: Table, rows: Array, predictor: Predictor) -> Array:
         parent, state = predictor
@@ -61,12 +63,13 @@ class _Form:
     def coefficients(self, design: StandardisedDesign) -> tuple[Array, float, bool]:
         """With the log-likelihood of a category, or the sd of normal noise; and if they settled."""
         ridge = _LEVEL_RIDGE * design.is_indicator
+        near = design.standardised(self.guess) if self.guess else None
         if self.name in self.states:
             outputs = len(self.states[self.name]) - 1
-            return glm.logistic_regression(design, outputs, len(ridge), ridge)
+            return glm.logistic_regression(design, outputs, len(ridge), ridge, near, is_rough=False)
         if self.noise == NORMAL:
             return *glm.least_squares(design), True
-        return glm.log_linear_regression(design, VARIANCE_POWERS[self.noise], ridge), 0, True
+        return glm.log_linear_regression(design, VARIANCE_POWERS[self.noise], ridge, near), 0, True
 
     def derivatives(self, predicted: Array, y: Array) -> tuple[Array, Array]:
         if self.name in self.states:
@@ -140,15 +143,16 @@ def fit_regression(
 
 def _noise(design: StandardisedDesign, coefficients: Array, sd: float, whole: bool) -> str:
     """Normal, unless no value is negative, and normal noise would wrongly make some so."""
-    if design.total(lambda _, y, w: int((y < 0).sum())):
-        return NORMAL
-    negative = design.total(lambda x, _, w: w @ ndtr(-(coefficients[0] @ x) / sd)) / design.n
-    cubes = design.total(lambda x, y, w: w @ ((y - coefficients[0] @ x) / sd) ** 3)
+
+    def sums(x: Array, y: Array, w: Array) -> Array:
+        means = coefficients[0] @ x
+        return np.array([y < 0, y == 0, ndtr(-means / sd), ((y - means) / sd) ** 3]) @ w
+
+    below_zero, zeros, negative, cubes = design.total(sums)
     is_skewed = cubes / math.sqrt(6 * design.n) > 4
-    if negative < (_NEVER if is_skewed else _NEGLIGIBLE):
+    if below_zero or negative / design.n < (_NEVER if is_skewed else _NEGLIGIBLE):
         return NORMAL
-    has_zeros = not whole and design.total(lambda _, y, w: int((y == 0).sum()))
-    return COUNT if whole else NOT_NEGATIVE if has_zeros else POSITIVE
+    return COUNT if whole else NOT_NEGATIVE if zeros else POSITIVE
 
 
 def _with_shapes(
@@ -176,7 +180,7 @@ def _with_shapes(
         x, y, weights = design.whole()
         derivatives = form.derivatives(coefficients @ x, y)
         if not (shapes := with_another(form.shapes, form.terms, term, x, weights, *derivatives)):
-            break
+            return replace(form, guess=design.in_own_units(coefficients))
         form, coefficients = replace(form, shapes=shapes), None
     return form
 
@@ -186,18 +190,20 @@ def _spread(
 ) -> tuple[float, float, str]:
     """The log-likelihood with this noise, the root of its dispersion, and the noise."""
 
-    def average(function: Callable[[Array, Array], Array]) -> float:
-        total = design.total(lambda x, y, w: w @ function(y, np.exp(coefficients[0] @ x)))
-        return float(total / design.n)
+    def average(function: Callable[[Array, Array], Any]) -> Any:
+        total = design.total(
+            lambda x, y, w: np.asarray(function(y, np.exp(coefficients[0] @ x))) @ w
+        )
+        return (total / design.n).tolist()
 
     if noise == COUNT:
-        dispersion = average(lambda y, m: (y - m) ** 2 / m - 1) / average(lambda _, m: m)
+        excess, mean = average(lambda y, m: [(y - m) ** 2 / m - 1, m])
+        dispersion = excess / mean
     elif noise == NOT_NEGATIVE:
         dispersion = average(lambda y, m: (y - m) ** 2 / m**1.5)
     elif noise == LOG_NORMAL:
-        dispersion = (
-            average(lambda y, m: np.log(y / m) ** 2) - average(lambda y, m: np.log(y / m)) ** 2
-        )
+        square, mean = average(lambda y, m: [np.log(y / m) ** 2, np.log(y / m)])
+        dispersion = square - mean**2
     else:  # the gamma's maximum likelihood, to within 1.5% (Minka 2002)
         gap = average(lambda y, m: y / m - 1 - np.log(y / m))
         dispersion = 12 * gap / (3 - gap + math.sqrt((gap - 3) ** 2 + 24 * gap))

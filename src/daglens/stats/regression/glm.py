@@ -18,7 +18,7 @@ from daglens.tables.design import SampleDesign
 if TYPE_CHECKING:
     from daglens.tables.table import Table
 
-_PARTITION_CELLS = 1 << 18
+_PARTITION_CELLS, _PARTITION_ROWS = 1 << 18, 8_192  # so that a partition's matrix stays in cache
 _KEPT_CELLS = 1 << 24
 _WIDE, _LARGE = 30, 200
 _COLLINEAR = 1e-11
@@ -86,7 +86,8 @@ class StandardisedDesign:
             yield from self._kept
             return
         narrow = sum(self._table.columns[n].width for n in self._names if n not in self._wide)
-        most = max(_PARTITION_CELLS // (narrow + 1), 256) * (16 if self._wide else 1)
+        most = max(min(_PARTITION_CELLS // (narrow + 1), _PARTITION_ROWS), 256)
+        most *= 16 if self._wide else 1
         for part in table.partitions(self._names, most):
             rows, counts = part.complete_rows(self._names), part.read_counts()
             weights = np.ones(rows.sum()) if counts is None else counts[rows].astype(float)
@@ -135,6 +136,12 @@ class StandardisedDesign:
         slopes = coefficients / self.scale.T
         slopes[:, :1] -= slopes @ self.centre
         return tuple(map(tuple, slopes.tolist()))
+
+    def standardised(self, own_units: Sequence[Sequence[float]]) -> Array:
+        """The inverse of `in_own_units`."""
+        slopes = np.array(own_units)
+        slopes[:, :1] += slopes @ self.centre
+        return np.asarray(slopes * np.nan_to_num(self.scale.T, posinf=0))
 
 
 def total(design: Iterable[Rows], summarise: Summarise) -> Any:
@@ -197,25 +204,31 @@ def logistic_regression(
     width: int,
     ridge: Array | None = None,
     near: Array | None = None,
+    is_rough: bool = True,
 ) -> tuple[Array, float, bool]:
     """The coefficients, the log-likelihood, and whether the coefficients settled.
 
     `ridge` is the precision of a normal prior on each coefficient. With coefficients `near` the
-    best, it starts from those, and stops once a step gains far less than chance would.
+    best, it starts from those; if `is_rough`, it then stops once a step gains far less than chance.
     """
     start = np.zeros((outputs, width)) if near is None else near
     if not outputs:
         return start, 0, True
-    return _newton(design, _logistic_derivatives, start, ridge, 0 if near is None else _SLIGHT_GAIN)
+    least_gain = _SLIGHT_GAIN if is_rough and near is not None else 0
+    return _newton(design, _logistic_derivatives, start, ridge, least_gain)
 
 
-def log_linear_regression(design: StandardisedDesign, power: float, ridge: Array) -> Array:
+def log_linear_regression(
+    design: StandardisedDesign, power: float, ridge: Array, near: Array | None = None
+) -> Array:
     """The logarithm of the mean, by quasi-likelihood with a variance of mean ** power.
 
     It is consistent whatever the true variance is (Wedderburn 1974).
     """
-    start = np.zeros((1, len(design.scale)))
     unit = design.total(lambda _, y, w: float(w @ y)) / design.n
+    start = np.zeros((1, len(design.scale)))
+    if near is not None:
+        start = near - math.log(unit) * np.eye(*near.shape)
 
     def derivatives(coefficients: Array, x: Array, y: Array, w: Array) -> _Derivatives:
         logs = (coefficients[0] @ x).clip(-50, 50)

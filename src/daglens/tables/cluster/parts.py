@@ -7,7 +7,6 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +55,9 @@ class Parts:
 
     def _applied(self, work: Callable[[Any], Any]) -> list[Any]:
         _require_open(self.each)
-        shared = delayed(partial(without_threads, work), traverse=False)  # sent to a worker once
-        return [delayed(call)(shared, part) for part in self.each]
+        # Each task depends on its part alone, so Dask runs it where that part is.
+        task = delayed(partial(without_threads, work))
+        return [task(part) for part in self.each]
 
 
 def _require_open(parts: Sequence[Any]) -> None:

@@ -15,8 +15,8 @@ import polars as pl
 from dask.delayed import delayed
 
 from daglens._util.sums import Sums
-from daglens._util.threads import without_threads
 from daglens.errors import ClosedClusterError, DaglensError, DataError, quoted
+from daglens.tables.cluster.tasks import run_task
 from daglens.tables.options import TableOptions
 from daglens.tables.readers.frames import SLICE_ROWS, read_frame
 from daglens.tables.readers.opening import is_parquet, open_table, scan_parquet
@@ -56,7 +56,7 @@ class Parts:
     def _applied(self, work: Callable[[Any], Any]) -> list[Any]:
         _require_open(self.each)
         # Each task depends on its part alone, so Dask runs it where that part is.
-        task = delayed(partial(without_threads, work))
+        task = delayed(partial(run_task, work))
         return [task(part) for part in self.each]
 
 

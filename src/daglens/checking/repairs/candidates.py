@@ -51,7 +51,7 @@ def nominees(
 def hypotheses_for(
     g: Graph, edits: Sequence[Edit]
 ) -> Iterator[tuple[Edit, tuple[Hypothesis, ...]]]:
-    """For each edit, the dependence that it would take up, and any that it would give up."""
+    """For each possible edit, the dependence that it would take up, and any it would give up."""
     observed = set(g.observed)
     parents = {name: observed.intersection(some) for name, some in g.families().items()}
     joins = [edit for edit in edits if edit.kind != REVERSE]
@@ -63,9 +63,11 @@ def hypotheses_for(
         )
         for e in joins
     ]
-    for edit, (tail, head, given), implied in zip(
-        joins, asked, d_separated_many(g, asked), strict=True
-    ):
+    if len(observed) == len(g.nodes) and not g.bidirected:  # the local Markov property
+        are_implied = [t not in parents[h] and h not in parents[t] for t, h, _ in asked]
+    else:
+        are_implied = list(d_separated_many(g, asked))
+    for edit, (tail, head, given), implied in zip(joins, asked, are_implied, strict=True):
         # Beside hidden parents the observed ones may not separate the pair; then another set must.
         separator = given if implied else next(separators(g, tail, head, "smallest"), None)
         if separator is not None:

@@ -45,7 +45,8 @@ class Edit(Displayable):
     def is_possible(self, g: Graph, knowledge: Knowledge) -> bool:
         if self.kind == CONFOUND:
             return knowledge.allows(g, self.tail, "<->", self.head)
-        makes_cycle = self.tail in g.descendants(g.children(self.head) - {self.tail})
+        may_follow = g.depth(self.tail) > g.depth(self.head) + 1
+        makes_cycle = may_follow and self.tail in g.descendants(g.children(self.head) - {self.tail})
         return not makes_cycle and knowledge.allows(g, self.tail, "->", self.head)
 
     def twins(self, g: Graph) -> Iterator["Edit"]:

@@ -209,7 +209,8 @@ def _smallest_separators(
         return cut(packed.links, packed.roles, sources[part], sinks[part])
 
     parts = [slice(at, at + _PAIRS_PER_TASK) for at in range(0, len(firsts), _PAIRS_PER_TASK)]
-    for part, (sizes, packed_members) in zip(parts, in_threads(solve, parts), strict=True):
+    solved = in_threads(solve, parts, worthwhile=cut is not cuts.smallest_cuts)
+    for part, (sizes, packed_members) in zip(parts, solved, strict=True):
         members, end = tuple(packed_members.tolist()), 0
         rows = zip(firsts[part].tolist(), seconds[part].tolist(), sizes.tolist(), strict=True)
         for first, second, size in rows:

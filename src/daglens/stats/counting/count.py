@@ -112,14 +112,18 @@ def _dense_counts(
         counting.count_tables, len(plan) * (_STEPS_FOR_A_TABLE + table.rows / _ROWS_IN_A_STEP)
     )
 
+    is_compiled = run is not counting.count_tables  # or else threads would only wait for each other
+
     def count(codes: Array, counts: Array, some: slice) -> int:
         run(codes, counts, levels, plan[some], starts, members, cells)
         return len(plan[some])
 
     for part in table.partitions(names, max(counting.CHUNK, _PARTITION_BYTES // len(names))):
         work = len(plan) * part.rows
-        tasks = _split(len(plan), work / _WORK_PER_TASK, parallel=work > 2e7)
-        for done in in_threads(partial(count, *_padded(part, int(levels.max()))), tasks):
+        tasks = _split(len(plan), work / _WORK_PER_TASK, parallel=is_compiled and work > 2e7)
+        for done in in_threads(
+            partial(count, *_padded(part, int(levels.max()))), tasks, is_compiled
+        ):
             advance(done * part.rows / table.rows)
     return cells
 

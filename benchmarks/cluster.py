@@ -49,7 +49,7 @@ def measured(folder, graph, workers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", nargs="*", type=int, default=[1_000_000, 8_000_000])
+    parser.add_argument("--rows", nargs="*", type=int, default=[1_000_000, 4_000_000])
     parser.add_argument("--seed", type=int, default=12)
     arguments = parser.parse_args()
     graph = common.random_graph(20, arguments.seed)

@@ -11,6 +11,7 @@ import mixed_data
 import numpy as np
 
 import daglens as dl
+from daglens import warm_up
 
 import common
 
@@ -44,6 +45,7 @@ def main():
     )
     parser.add_argument("--seeds", nargs="*", type=int, default=[11, 12, 13])
     arguments = parser.parse_args()
+    warm_up.load()  # as pgmpy's imports are not timed either
     common.print_heading("table", "rows", "daglens s", "ratio", "with holes", "fisherz's ratio")
     for kind, columns, rows in product(arguments.kinds, arguments.columns, arguments.rows):
         times = np.array([seconds_for(kind, columns, rows, seed) for seed in arguments.seeds])

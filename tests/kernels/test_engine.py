@@ -1,12 +1,15 @@
 import math
 import os
+import re
 import subprocess
 import sys
+from collections import defaultdict
 
 import numpy as np
 import pytest
 
 import daglens as dl
+from daglens import warm_up
 from daglens.kernels import engine
 from daglens.kernels.graphs.search import node_count
 
@@ -97,3 +100,13 @@ def test_arrays_and_loops_give_the_same_tests(rows):
         )
     assert found[0][0] == pytest.approx(found[1][0], rel=1e-6, abs=1e-7)
     assert found[0][1] == found[1][1]
+
+
+def test_the_warm_up_reaches_every_kernel_that_is_chosen_by_name(monkeypatch):
+    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
+    named = set(re.findall(r"(?<![.\w])select(?:_unchecked)?\(\s*(?:\w+\.)?(\w+),", sources))
+    monkeypatch.setattr(engine, "_steps_in", defaultdict(float))
+    with engine.using(engine.Mode.COMPILED):
+        for stage in warm_up.STAGES:
+            stage()
+    assert named - {each.__name__ for each in engine._steps_in} == {"function", "kernel"}

@@ -43,7 +43,7 @@ def main():
     parser.add_argument(
         "--rows", nargs="*", type=int, default=[500, 2_000, 10_000, 60_000, 600_000]
     )
-    parser.add_argument("--seeds", nargs="*", type=int, default=[11, 12, 13])
+    parser.add_argument("--seeds", nargs="*", type=int, default=range(21, 28))
     arguments = parser.parse_args()
     warm_up.load()  # as pgmpy's imports are not timed either
     common.print_heading("table", "rows", "daglens s", "ratio", "with holes", "fisherz's ratio")

@@ -17,8 +17,8 @@ def _check() -> None:
     rows = _categories(graph)
     wrong = graph.replace(edges=graph.edges[1:])
     dl.repairs(wrong, rows), dl.repairs(wrong, rows.head(150))
-    many_levels = pl.int_range(pl.len()).mod(200).cast(pl.String)
-    dl.independence_test(rows.with_columns(a=many_levels), "a", "b")
+    many_levels = pl.int_range(pl.len()).mod(200).cast(pl.String) + "th"
+    dl.independence_test(rows.with_columns(a=many_levels), "a", "b", test="chi2")
     with tempfile.TemporaryDirectory() as folder:
         pl.concat([rows] * 500).write_csv(path := Path(folder, "rows.csv"))
         dl.read_table(path)

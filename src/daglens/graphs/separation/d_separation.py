@@ -165,7 +165,9 @@ def _answers(g: Diagram, count: int, encoded: Callable[[slice], Array]) -> Array
 
     def answer(start: int) -> None:
         part = slice(start, start + step)
-        run(packed.links, packed.rules, encoded(part), answers[part])
+        queries = encoded(part)
+        queries.flags.writeable = False  # as some are anyway, and each type is compiled for anew
+        run(packed.links, packed.rules, queries, answers[part])
 
     # On a small graph the time goes into reading the names, which threads cannot share.
     list(in_threads(answer, range(0, count, step), packed.size > 200))

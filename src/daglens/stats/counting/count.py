@@ -108,9 +108,8 @@ def _dense_counts(
     advance: Advance = lambda _: None,
 ) -> Array:
     cells = np.zeros(size, np.int64)
-    run = select(
-        counting.count_tables, len(plan) * (_STEPS_FOR_A_TABLE + table.rows / _ROWS_IN_A_STEP)
-    )
+    steps = len(plan) * (_STEPS_FOR_A_TABLE + table.rows / _ROWS_IN_A_STEP)
+    run = select(counting.count_tables, steps, code_type(int(levels.max())).__name__)
 
     is_compiled = run is not counting.count_tables  # or else threads would only wait for each other
 

@@ -83,4 +83,5 @@ class CorrelationScore(Score):
         least = -np.expm1(-np.maximum(costs / self.n, -1)) + np.isinf(costs)
         space = np.empty((room, size)), np.empty((room, room)), np.empty(room, np.int64)
         more = np.empty(size), np.empty(size), np.empty((2, widest, widest))
-        return Correlations(self._matrix, self._starts, self.n, costs, least, *space, *more), None
+        n = float(self.n)  # a whole number would be compiled for anew
+        return Correlations(self._matrix, self._starts, n, costs, least, *space, *more), None

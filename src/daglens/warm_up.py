@@ -27,12 +27,8 @@ def _check() -> None:
 def _graphs_and_models() -> None:
     graph = dl.parse_graph(_DIAGRAM).representative
     dl.explain(graph, "a", "c", "e"), dl.d_separated(graph, "a", "c", "e")
-    (
-        dl.implications(graph),
-        dl.check_adjustment(graph, "a", "c"),
-        dl.front_door_sets(graph, "a", "c"),
-    )
-    dl.check_adjustment(graph, "a", "c", "d"), dl.roles(graph, "a", "c")
+    dl.implications(graph), dl.front_door_sets(graph, "a", "c"), dl.roles(graph, "a", "c")
+    dl.check_adjustment(graph, "a", "c"), dl.check_adjustment(graph, "a", "c", "d")
     list(dl.adjustment_sets(dl.parse_graph("pdag { a -- b -- c }"), "a", "c"))
     list(dl.separators(graph, "a", "c")), list(dl.adjustment_sets(graph, "a", "c"))
     model = dl.fit(graph, _categories(graph))

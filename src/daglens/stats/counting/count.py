@@ -120,9 +120,8 @@ def _dense_counts(
     for part in table.partitions(names, max(counting.CHUNK, _PARTITION_BYTES // len(names))):
         work = len(plan) * part.rows
         tasks = _split(len(plan), work / _WORK_PER_TASK, parallel=is_compiled and work > 2e7)
-        for done in in_threads(
-            partial(count, *_padded(part, int(levels.max()))), tasks, is_compiled
-        ):
+        count_some = partial(count, *_padded(part, int(levels.max())))
+        for done in in_threads(count_some, tasks, is_compiled):
             advance(done * part.rows / table.rows)
     return cells
 

@@ -73,12 +73,8 @@ class _Reader:
 
     def length_of(self, name: str, source: Any) -> list[int]:
         raw = self._opened(source)
-        return [
-            sum(
-                length_of(batch.columns[0])
-                for batch in raw.batches(_positions(raw, [name], source))
-            )
-        ]
+        batches = raw.batches(_positions(raw, [name], source))
+        return [sum(length_of(batch.columns[0]) for batch in batches)]
 
     def cells_at(self, names: Sequence[str], placed: tuple[Any, Array]) -> list[Batch]:
         source, rows = placed

@@ -143,14 +143,16 @@ def fit_regression(
 
 def _noise(design: StandardisedDesign, coefficients: Array, sd: float, whole: bool) -> str:
     """Normal, unless no value is negative, and normal noise would wrongly make some so."""
+    if design.total(lambda _, y, w: int((y < 0).sum())):
+        return NORMAL
 
     def sums(x: Array, y: Array, w: Array) -> Array:
         means = coefficients[0] @ x
-        return np.array([y < 0, y == 0, ndtr(-means / sd), ((y - means) / sd) ** 3]) @ w
+        return np.asarray([y == 0, ndtr(-means / sd), ((y - means) / sd) ** 3] @ w)
 
-    below_zero, zeros, negative, cubes = design.total(sums)
+    zeros, negative, cubes = design.total(sums)
     is_skewed = cubes / math.sqrt(6 * design.n) > 4
-    if below_zero or negative / design.n < (_NEVER if is_skewed else _NEGLIGIBLE):
+    if negative / design.n < (_NEVER if is_skewed else _NEGLIGIBLE):
         return NORMAL
     return COUNT if whole else NOT_NEGATIVE if zeros else POSITIVE
 
